@@ -11,6 +11,7 @@ class Organisation(models.Model):
     currency = models.CharField(max_length=3, default="USD")
     timezone = models.TextField(default="UTC")
     settled = models.BooleanField(default=False)  # A month has been closed under these settings.
+    sample_since = models.DateField(null=True)  # The day on which `up --demo` filled it with sample data, if it did.
 
     class Meta:
         constraints = [models.CheckConstraint(condition=models.Q(id=1), name="organisation_is_single")]
