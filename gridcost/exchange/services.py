@@ -52,17 +52,29 @@ def import_run(
     dry_run: bool = False,
 ) -> Outcome:
     """Import all the files or none, and return once the ledger shows them. A dry run does the same and undoes it."""
+    corrected = corrected_by_month()
+    outcome = import_save(kind, files, options, actor=actor, dry_run=dry_run)
+    if not dry_run:
+        sync()
+        outcome.notes += _corrections_since(corrected, Organisation.current().currency)
+    return outcome
+
+
+def import_save(
+    kind: str,
+    files: Sequence[File],
+    options: Options | None = None,
+    *,
+    actor: Actor = COMMAND_LINE,
+    dry_run: bool = False,
+) -> Outcome:
+    """The same, without waiting for the ledger: several kinds can then share one transaction, and be priced once."""
     actor.require(Permission.IMPORT)
     declared, organisation = kind_named(kind), Organisation.current()
     if not files:
         raise Refused("There is no file to import.")
     reader = InformedReader(options or Options(), organisation.currency, organisation.timezone)
-    corrected = corrected_by_month()
-    outcome = _save(declared, declared.tables(reader, files), actor, dry_run)
-    if not dry_run:
-        sync()
-        outcome.notes += _corrections_since(corrected, organisation.currency)
-    return outcome
+    return _save(declared, declared.tables(reader, files), actor, dry_run)
 
 
 def _corrections_since(before: dict[date, int], currency: str) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """What a command needs before it can work: the servers running, Django set up and the database migrated."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from operator import attrgetter
 from urllib.parse import urlsplit
@@ -21,7 +21,7 @@ from gridcost.storage import locked
 
 
 @contextmanager
-def django_ready() -> Iterator[list[Server]]:
+def django_ready(before_migrating: Callable[[], None] = lambda: None) -> Iterator[list[Server]]:
     """Yields the embedded servers in use: those that DATABASE_URL and REDIS_URL do not replace."""
     if apps.ready:  # Whoever set Django up has chosen its servers.
         yield []
@@ -30,6 +30,7 @@ def django_ready() -> Iterator[list[Server]]:
         os.environ["DJANGO_SETTINGS_MODULE"] = "gridcost.site.settings"
         django.setup()
         try:
+            before_migrating()
             _migrate()
             yield servers
         except OperationalError as error:

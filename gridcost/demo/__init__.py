@@ -1,0 +1,1 @@
+"""The sample grid of `gridcost up --demo`. `site` reaches it by dotted name alone."""
