@@ -51,7 +51,7 @@ def total_line(scope: Scope, ranked: Sequence[Line]) -> Line:
 
 def lines_table(scope: Scope, group: str, ranked: Sequence[Line], *, charted: bool, brief: bool = False) -> Table:
     """`charted` lines are in a chart beside the table, and carry its colours. A `brief` table shows no quantities."""
-    total, coloured = total_line(scope, ranked), colours(ranked)
+    total, coloured = total_line(scope, ranked), colours(group, ranked) if charted else {}
 
     def is_abridged(line: Line) -> bool:
         return line is not total and not line.key.filters

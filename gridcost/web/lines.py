@@ -3,16 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
-from zlib import crc32
 
 from gridcost.ledger.figures import Totals, Use
 from gridcost.ledger.selectors import CostRow
 from gridcost.web.charts import Chart, Series, money_chart
+from gridcost.web.colours import name_colours, vendor_colours
 from gridcost.web.scope import Scope
 
 PAYERS = ("team", "project", "job")
 USES = {Use.JOB: "Jobs", Use.IDLE: "Idle", Use.UNATTRIBUTED: "Unattributed", Use.ADJUSTMENT: "Adjustments"}
-SERIES_COLOURS = 8
 
 _FIXED_COLOURS = {Use.JOB: "series-0", Use.IDLE: "idle", Use.UNATTRIBUTED: "other", Use.ADJUSTMENT: "adjustment"}
 
@@ -71,20 +70,11 @@ def abridged(scope: Scope, ranked: Sequence[Line], most: int) -> list[Line]:
     return [*named[: most - 1], others, *ranked[len(named) :]]
 
 
-def colours(ranked: Sequence[Line]) -> dict[Key, str]:
+def colours(group: str, ranked: Sequence[Line]) -> dict[Key, str]:
     """Colour the lines whose colour is fixed, and the largest of the rest."""
-    by_name = name_colours(line.key.label for line in ranked if not line.key.colour)
+    names = [line.key.label for line in ranked if not line.key.colour]
+    by_name = vendor_colours(names) if group == "vendor" else name_colours(names)
     return {key: colour for key, _, _ in ranked if (colour := key.colour or by_name.get(key.label))}
-
-
-def name_colours(names: Iterable[str]) -> dict[str, str]:
-    """Colour the first few names. Each keeps its colour from page to page, unless an earlier one has the same."""
-    chosen: dict[str, str] = {}
-    for name in list(dict.fromkeys(names))[:SERIES_COLOURS]:
-        first = crc32(name.encode())
-        wishes = (f"series-{(first + n) % SERIES_COLOURS}" for n in range(SERIES_COLOURS))
-        chosen[name] = next(colour for colour in wishes if colour not in chosen.values())
-    return chosen
 
 
 def trend(scope: Scope, group: str, currency: str) -> tuple[list[Line], Chart]:
@@ -92,7 +82,7 @@ def trend(scope: Scope, group: str, currency: str) -> tuple[list[Line], Chart]:
     grain, steps = scope.period.grain, scope.period.steps()
     rows = scope.costs(grain, *groups_for(group)).rows
     ranked = lines(scope, group, rows)
-    coloured, rest = colours(ranked), Key("Others", ())
+    coloured, rest = colours(group, ranked), Key("Others", ())
     drawn = [line.key for line in ranked if line.key in coloured] + [rest] * (len(ranked) > len(coloured))
     amounts = {key: dict.fromkeys(steps, 0) for key in drawn}
     for row in rows:

@@ -10,9 +10,9 @@ import numpy as np
 from gridcost.analytics.curves import BreakEven, Point
 from gridcost.money import MICROS
 from gridcost.web.charts import Chart, Trace, money_axis, scatter
+from gridcost.web.colours import SERIES_COLOURS
 from gridcost.web.curves.labels import offer_label, setting_label
 from gridcost.web.formats import duration, money, number, percent
-from gridcost.web.lines import SERIES_COLOURS
 
 _SHARES = [n / 100 for n in range(5, 101)]
 _DASHES = {"on_demand": "dash", "spot": "dot"}

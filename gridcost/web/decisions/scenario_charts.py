@@ -7,8 +7,8 @@ from gridcost.analytics.scenarios.appraisal import Appraisal
 from gridcost.analytics.scenarios.flows import Way
 from gridcost.money import MICROS
 from gridcost.web.charts import Chart, Trace, scatter
+from gridcost.web.colours import SERIES_COLOURS
 from gridcost.web.formats import currency_sign, money, whole_money
-from gridcost.web.lines import SERIES_COLOURS
 
 _PERCENTS = range(5, 101)
 

@@ -16,12 +16,12 @@ from gridcost.ledger.offers import Offer, offers
 from gridcost.storage import snapshot
 from gridcost.web.access import actor_of, requires
 from gridcost.web.addresses import chosen
+from gridcost.web.colours import SERIES_COLOURS
 from gridcost.web.context import organisation_of
 from gridcost.web.curves import charts, tables
 from gridcost.web.curves.labels import offer_label, setting_label
 from gridcost.web.downloads import render_page
 from gridcost.web.forms import workload_form
-from gridcost.web.lines import SERIES_COLOURS
 from gridcost.web.navigation import Link, Section
 
 TABS = {"utilisation": "Buy or rent", "chips": "Chip count", "power_limit": "Power limit", "time": "Cost and time"}

@@ -19,6 +19,7 @@ from gridcost.analytics.scorecards import workloads
 from gridcost.fleet.catalogue import Catalogue
 from gridcost.fleet.models import Host, Rate
 from gridcost.web.access import requires
+from gridcost.web.colours import SERIES_COLOURS
 from gridcost.web.context import organisation_of
 from gridcost.web.decisions import scenario_tables as tables
 from gridcost.web.decisions.editing import Editor
@@ -26,7 +27,6 @@ from gridcost.web.decisions.forms import ScenarioForm
 from gridcost.web.decisions.scenario_charts import nth_colour, paid_chart, utilisation_chart, way_colour
 from gridcost.web.downloads import render_page
 from gridcost.web.forms import posted
-from gridcost.web.lines import SERIES_COLOURS
 from gridcost.web.navigation import Link, Section
 
 EDITOR = Editor(ScenarioForm, "scenarios", "scenarios")

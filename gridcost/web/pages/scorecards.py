@@ -14,11 +14,11 @@ from gridcost.web import scorecard_tables as tables
 from gridcost.web.access import actor_of, requires
 from gridcost.web.addresses import chosen, with_query
 from gridcost.web.charts import Chart, ranking_chart
+from gridcost.web.colours import vendor_colours
 from gridcost.web.context import organisation_of
 from gridcost.web.cost_tables import jobs_table
 from gridcost.web.downloads import render_page
 from gridcost.web.forms import workload_form
-from gridcost.web.lines import name_colours
 from gridcost.web.navigation import Link, Section
 from gridcost.web.scope import jobs_of
 from gridcost.web.scorecard_tables import label_of
@@ -62,7 +62,7 @@ def _ranked(scores: Sequence[Score], name: str) -> list[Score]:
 
 
 def _chart(name: str, ranked: Sequence[Score], scores: Sequence[Score], currency: str) -> Chart:
-    colours = name_colours([score.setup.vendor for score in scores])
+    colours = vendor_colours([score.setup.vendor for score in scores])
     bars = [(label_of(s), colours.get(s.setup.vendor, "other"), getattr(s, name)) for s in ranked[:CHARTED]]
     return ranking_chart(FIGURES[name], bars, currency)
 

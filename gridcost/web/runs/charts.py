@@ -10,8 +10,8 @@ from gridcost.analytics.runs import EpochRun, Run
 from gridcost.ledger.model.charges import Component
 from gridcost.money import MICROS
 from gridcost.web.charts import Chart, Series, Trace, money_axis, money_chart, scatter
+from gridcost.web.colours import SERIES_COLOURS
 from gridcost.web.formats import duration, money, number
-from gridcost.web.lines import SERIES_COLOURS
 from gridcost.web.runs.reasons import name_of
 
 # How many of each unit a cost is given for, and what that is called.
