@@ -19,7 +19,7 @@ TONES = {
     **dict.fromkeys(["unpriced", "part unpriced", "lost", "differs", "unmatched", "silent", "over limit"], "warn"),
     "too few runs": "warn",
     **dict.fromkeys(["failed", "failing", "throttled"], "bad"),
-    **dict.fromkeys(["delivered", "met"], "good"),
+    **dict.fromkeys(["delivered", "met", "done"], "good"),
     **dict.fromkeys(["late", "expiring"], "warn"),
     **dict.fromkeys(["overdue", "not met"], "bad"),
 }

@@ -26,6 +26,7 @@ PAGES = {
     "api:openapi-json": ANYONE,
     "api:openapi-view": ANYONE,
     # Spend
+    "start": FINANCE,
     "overview": READS,
     "costs": READS,
     "entries": READS,

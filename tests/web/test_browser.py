@@ -31,7 +31,7 @@ def session(live, browser):
         page.get_by_label("New password", exact=True).fill(PASSWORD)
         page.get_by_label("New password confirmation").fill(PASSWORD)
         page.get_by_role("button", name="Set password").click()
-        page.get_by_role("link", name="Import sites").click()
+        page.get_by_role("link", name="Import sites", exact=True).click()
         upload(page, "sites")
         upload(page, "hosts")
         upload(page, "nvidia-smi", "host=h100-1")

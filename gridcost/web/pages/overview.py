@@ -9,14 +9,11 @@ from django.shortcuts import render
 from django.urls import path, reverse
 from django.utils import timezone
 
-from gridcost.accounts.models import Token
 from gridcost.accounts.roles import Actor, Permission
-from gridcost.fleet.models import Host, Rate
-from gridcost.jobs.models import Job
 from gridcost.ledger.figures import Totals, Use
 from gridcost.ledger.models import DayTotal
 from gridcost.storage import snapshot
-from gridcost.web.access import requires
+from gridcost.web.access import actor_of, requires
 from gridcost.web.budgets.reading import standings_of, tightest_first
 from gridcost.web.budgets.tables import standings_table
 from gridcost.web.context import organisation_of
@@ -25,6 +22,7 @@ from gridcost.web.downloads import render_page
 from gridcost.web.formats import money_rounded
 from gridcost.web.lines import Line, abridged, lines, trend
 from gridcost.web.navigation import Link, Section
+from gridcost.web.pages.start import start
 from gridcost.web.scope import Scope, jobs_of
 from gridcost.web.tables import Table
 
@@ -35,7 +33,7 @@ MOST_PAYERS = 7
 @snapshot()
 def overview(request: HttpRequest) -> HttpResponseBase:
     if not DayTotal.objects.exists():
-        return _first_steps(request)
+        return start(request) if actor_of(request).can(Permission.IMPORT) else render(request, "start/waiting.html")
     scope = Scope.of(request)
     payer = "project" if "team" in scope.where else "team"
     currency = organisation_of(request).currency
@@ -76,15 +74,6 @@ def _budgets(actor: Actor) -> Table:
 def _change(before: Totals, after: Totals) -> float | None:
     """With part of either unpriced, the two cannot be compared."""
     return after.amount / before.amount - 1 if before.amount > 0 and not (before.unpriced or after.unpriced) else None
-
-
-def _first_steps(request: HttpRequest) -> HttpResponseBase:
-    done = {
-        "hardware": Rate.objects.exists() or Host.objects.exclude(purchase_price=None).exists(),
-        "jobs": Job.objects.exists(),
-        "telemetry": Token.objects.filter(role="ingest").exclude(last_used=None).exists(),
-    }
-    return render(request, "spend/first_steps.html", {"done": done})
 
 
 urlpatterns = [path("", overview, name="overview")]

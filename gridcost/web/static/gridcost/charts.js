@@ -52,4 +52,5 @@ const drawAll = (root) => root.querySelectorAll(".chart").forEach(draw);
 
 drawAll(document);
 document.addEventListener("htmx:load", ({ target }) => target !== document.body && drawAll(target));
+document.addEventListener("themechange", () => drawAll(document));
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => drawAll(document));

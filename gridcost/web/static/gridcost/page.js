@@ -21,3 +21,23 @@ const menuEnd = document.querySelector(".menu .account")?.getBoundingClientRect(
 if (currentLink?.getBoundingClientRect().bottom > menuEnd) {
   currentLink.closest(".menu").scrollTop += currentLink.getBoundingClientRect().top - menuEnd / 2;
 }
+
+// The choice is kept in a cookie, so that the next page arrives in its colours. Choosing the system's own forgets it.
+document.querySelector(".theme")?.addEventListener("click", () => {
+  const { dataset } = document.documentElement;
+  const opposite = matchMedia("(prefers-color-scheme: dark)").matches ? "light" : "dark";
+  dataset.theme = dataset.theme === opposite ? "" : opposite;
+  document.cookie = `gridcost_theme=${dataset.theme}; path=/; max-age=31536000; samesite=lax`;
+  document.dispatchEvent(new Event("themechange"));
+});
+
+// Browsers give a clipboard to HTTPS and loopback alone.
+for (const block of navigator.clipboard ? document.querySelectorAll("pre[data-copy]") : []) {
+  const button = Object.assign(document.createElement("button"), { className: "button small copy", type: "button" });
+  const text = block.textContent;
+  button.textContent = "Copy";
+  button.onclick = () => navigator.clipboard.writeText(text).then(() => (button.textContent = "Copied"));
+  block.prepend(button);
+}
+
+document.querySelector("[data-print]")?.addEventListener("click", () => print());
