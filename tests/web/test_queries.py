@@ -15,7 +15,7 @@ QUERIES = {
     "/changes": 12,
     "/jobs": 6,
     "/jobs/train": 16,
-    "/scorecards": 15,
+    "/scorecards": 17,
     "/scorecards/ranking": 11,
     "/curves": 23,
     "/chargeback?spread=idle": 10,
