@@ -42,7 +42,7 @@ def busy_grid(hosts: int, jobs_a_day: int, first: date, days: int, *, epochs: bo
         attempts_record(records := list(_attempts(hosts, jobs_a_day, first + day * DAY)))
         if epochs:
             jobs = Job.objects.in_bulk([record.job for record in records], field_name="name")
-            epochs_save([epoch for record in records for epoch in _epochs(record, jobs[record.job])])
+            epochs_save([epoch for record in records for epoch in epochs_of(record, jobs[record.job])])
 
 
 def day_of_telemetry(hosts: int, day: date) -> float:
@@ -53,7 +53,7 @@ def day_of_telemetry(hosts: int, day: date) -> float:
     return workload.kwh * hosts
 
 
-def telemetry_land(hosts: int, times_ms: np.ndarray, metrics: dict[str, np.ndarray]) -> None:
+def telemetry_land(hosts: int, times_ms: np.ndarray, metrics: dict[str, np.ndarray], compact_at_ms: int = 0) -> None:
     """Every host's devices report the same values, which are by device and time."""
     for host in range(hosts):
         series = [
@@ -65,7 +65,7 @@ def telemetry_land(hosts: int, times_ms: np.ndarray, metrics: dict[str, np.ndarr
         if host % 16 == 15:
             services.fold()
     services.fold()
-    services.compact(now_ms() + 2 * DAY_MS)
+    services.compact(compact_at_ms or now_ms() + 2 * DAY_MS)
 
 
 def team_of(host: int) -> str:
@@ -99,7 +99,7 @@ def _attempts(hosts: int, jobs: int, day: date) -> Iterator[AttemptRecord]:
         )
 
 
-def _epochs(record: AttemptRecord, job: Job) -> Iterator[Epoch]:
+def epochs_of(record: AttemptRecord, job: Job) -> Iterator[Epoch]:
     """After a start-up, with a checkpoint between each and the next."""
     step = timedelta(seconds=(record.end - record.start).seconds // (EPOCHS + 1))
     for number in range(1, EPOCHS + 1):

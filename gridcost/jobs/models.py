@@ -1,8 +1,10 @@
 """Jobs, their attempts, what those held, and their progress."""
 
 from django.contrib.postgres.fields import ArrayField
+from django.contrib.postgres.indexes import GinIndex, OpClass
 from django.db import models
 from django.db.models import F, Q
+from django.db.models.functions import Upper
 
 from gridcost.accounts.models.teams import Team
 from gridcost.clock import LONGEST_MONTH
@@ -35,16 +37,25 @@ class Source(models.IntegerChoices):
 
 class Job(models.Model):
     name = models.TextField(unique=True)
-    team = models.ForeignKey(Team, models.PROTECT, null=True, related_name="jobs")  # Labels may name none.
+    team = models.ForeignKey(
+        Team, models.PROTECT, null=True, related_name="jobs", db_index=False
+    )  # Labels may name none.
     project = models.TextField(blank=True, default="")
     user = models.TextField(blank=True, default="")
-    workload = models.TextField(blank=True, default="", db_index=True)
+    workload = models.TextField(blank=True, default="")
     precision = models.TextField(blank=True, default="")
     state = models.TextField(choices=State)
     reason = models.TextField(blank=True, default="")
     # From its first attempt's start to its last attempt's end, which is blank until the job has ended.
     start = models.DateTimeField(null=True, blank=True, db_index=True)
     end = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        indexes = [
+            *(models.Index(fields=[name, "start"], name=f"job_{name}") for name in ("team", "workload", "state")),
+            *(models.Index(fields=[name], name=f"job_{name}") for name in ("project", "user", "end")),
+            GinIndex(OpClass(Upper("name"), "gin_trgm_ops"), name="job_name_parts"),  # For `name__icontains`.
+        ]
 
 
 class Attempt(models.Model):

@@ -1,5 +1,6 @@
 """The books. Amounts are micros of the organisation's currency, and days are the organisation's."""
 
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 
 from gridcost.fleet.models.changes import EXACT
@@ -67,6 +68,8 @@ class Entry(Grouped):
             models.Index(fields=["day"], name="entry_day"),
             models.Index(fields=["job"], condition=~models.Q(job=""), name="entry_job"),
             models.Index(fields=["corrects"], condition=models.Q(corrects__isnull=False), name="entry_corrects"),
+            models.Index(fields=["day"], condition=models.Q(rate=None), name="entry_unpriced"),
+            models.Index(fields=["amount"], name="entry_amount"),
         ]
 
 
@@ -74,7 +77,19 @@ class DayTotal(Grouped):
     """The entries of a day, summed over jobs and hosts."""
 
     class Meta:
-        indexes = [models.Index(fields=["day"], name="day_total_day")]
+        indexes = [
+            models.Index(fields=["day"], name="day_total_day"),
+            models.Index(fields=["team", "day"], name="day_total_team"),
+        ]
+
+
+class Rollup(Grouped):
+    """Day totals, summed as one of `cuts` says. A month's rows are dated on its first day."""
+
+    cut = models.TextField()
+
+    class Meta:
+        indexes = [models.Index(fields=["cut", "day"], name="rollup_day")]
 
 
 class JobTotal(Figures):
@@ -83,6 +98,22 @@ class JobTotal(Figures):
     job = models.OneToOneField(Job, models.CASCADE, primary_key=True, related_name="total")
     components = models.JSONField()  # Name to amount.
     overclaimed = models.BooleanField()
+
+    # By these, the dearest jobs of a period are found without reading its entries.
+    first_day = models.DateField()
+    last_day = models.DateField()
+    team = models.TextField()  # The job's own.
+    names = ArrayField(models.TextField())  # Every team, project, pool, site, vendor and model in its entries.
+    # The most that some of its entries can come to. It is blank if that is `amount`, and all of them are `team`'s.
+    ceiling = models.BigIntegerField(null=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["amount"], name="job_total_amount"),
+            models.Index(fields=["team", "amount"], name="job_total_team"),
+            models.Index(fields=["ceiling"], condition=models.Q(ceiling__isnull=False), name="job_total_ceiling"),
+            models.Index(fields=["last_day"], name="job_total_last_day"),
+        ]
 
 
 class EpochCost(models.Model):

@@ -10,29 +10,12 @@ from psycopg import sql
 
 from gridcost.clock import month_of, next_month
 from gridcost.ledger.figures import FIGURES
-from gridcost.ledger.models import DayTotal, Entry, EpochCost, JobTotal
+from gridcost.ledger.models import Entry, EpochCost
 from gridcost.ledger.rows import EntryKey, EntryRow, Rows
+from gridcost.ledger.totals import day_totals_write, job_totals_write
 from gridcost.storage import copy_rows
 
 ENTRY_COLUMNS = (*EntryKey._fields, "rate", "overclaimed", "quantity", *FIGURES, "corrects")
-
-_GROUPS = "day, team, project, pool, site, vendor, model, component, use"
-_FIGURES = ", ".join(FIGURES)
-_SUMS = ", ".join(f"sum({name}) AS {name}" for name in FIGURES)
-_DAY_TOTALS = f"""
-    INSERT INTO ledger_daytotal ({_GROUPS}, {_FIGURES})
-    SELECT {_GROUPS}, {_SUMS} FROM ledger_entry WHERE day = ANY(%s) GROUP BY {_GROUPS}
-"""
-_JOB_TOTALS = f"""
-    INSERT INTO ledger_jobtotal (job_id, components, overclaimed, {_FIGURES})
-    SELECT job.id, jsonb_object_agg(component, amount), bool_or(overclaimed), {_SUMS}
-    FROM (
-        SELECT job, component, bool_or(overclaimed) AS overclaimed, {_SUMS}
-        FROM ledger_entry WHERE job <> '' AND job = ANY(%s) GROUP BY job, component
-    ) by_component
-    JOIN jobs_job job ON job.name = by_component.job
-    GROUP BY job.id
-"""
 
 
 def entries_replace(old: QuerySet[Entry], new: Sequence[EntryRow]) -> None:
@@ -40,10 +23,11 @@ def entries_replace(old: QuerySet[Entry], new: Sequence[EntryRow]) -> None:
     days = {day for day, _ in replaced} | {row.key.day for row in new}
     jobs = ({job for _, job in replaced} | {row.key.job for row in new}) - {""}
     old.delete()
-    _partitions_create({month_of(row.key.day) for row in new})
+    partitions_create({month_of(row.key.day) for row in new})
     flat = ((*r.key, r.rate, r.overclaimed, r.quantity, r.amount, *r.measures, r.corrects) for r in new)
     copy_rows(Entry, ENTRY_COLUMNS, flat)
-    _totals_write(days, jobs)
+    day_totals_write(days)
+    job_totals_write(jobs)
 
 
 def epoch_costs_replace(days: Collection[date], rows: Rows) -> None:
@@ -56,15 +40,7 @@ def epoch_costs_replace(days: Collection[date], rows: Rows) -> None:
     copy_rows(EpochCost, columns, flat)
 
 
-def _totals_write(days: Collection[date], jobs: Collection[str]) -> None:
-    DayTotal.objects.filter(day__in=days).delete()
-    JobTotal.objects.filter(job__name__among=jobs).delete()
-    with connection.cursor() as cursor:
-        cursor.execute(_DAY_TOTALS, [list(days)])
-        cursor.execute(_JOB_TOTALS, [list(jobs)])
-
-
-def _partitions_create(months: Iterable[date]) -> None:
+def partitions_create(months: Iterable[date]) -> None:
     # A table that is attached afterwards leaves the ledger readable, which one created as a partition would not.
     create = sql.SQL(
         "CREATE TABLE {name} (LIKE ledger_entry INCLUDING DEFAULTS); "
