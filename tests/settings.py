@@ -5,6 +5,7 @@ import os
 import shutil
 import tempfile
 from pathlib import Path
+from unittest import mock
 
 from gridcost.site.embedded.home import Home
 from gridcost.site.embedded.servers import Postgres, Valkey
@@ -23,6 +24,9 @@ os.environ.pop("GRIDCOST_URL", None)
 os.environ.update({server.variable: server.url for server in SERVERS})
 os.environ.update(GRIDCOST_HOME=str(home.path), GRIDCOST_SECRET_KEY=home.secret_key())
 
-from gridcost.site.settings import *  # noqa: E402, F403
+# Any issuer installs allauth. Only the tests of single sign-on then name one, which is their own mock.
+with mock.patch.dict(os.environ, GRIDCOST_OIDC_ISSUER="http://localhost"):
+    from gridcost.site.settings import *  # noqa: F403
+OIDC_ISSUER = ""
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

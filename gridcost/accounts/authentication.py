@@ -7,6 +7,7 @@ from django.contrib.auth import authenticate
 from django.utils import timezone
 
 from gridcost.accounts.models import SignInAttempt, SignInLink, Team, Token, User
+from gridcost.accounts.models.credentials import MAX_NAME_LENGTH
 from gridcost.accounts.roles import Actor
 from gridcost.errors import Refused
 from telemetry.db import Prepared
@@ -20,7 +21,7 @@ _TOKEN_QUERY = Prepared("""
     SELECT token.id, token.name, token.role, team.id, team.name,
            token.last_used IS NULL OR token.last_used < now() - interval '1 minute'
     FROM accounts_token token LEFT JOIN accounts_team team ON team.id = token.team_id
-    WHERE token.digest = $1 AND token.revoked IS NULL
+    WHERE token.digest = $1 AND token.revoked IS NULL AND (token.expires IS NULL OR token.expires > now())
 """)
 
 
@@ -54,7 +55,7 @@ def sign_in_link_redeem(secret: str) -> User:
 
 def password_check(username: str, password: str) -> User:
     """Return the user with this password. Unknown names are throttled too, so that no answer tells who exists."""
-    username = username.lower()
+    username = username.lower()[:MAX_NAME_LENGTH]  # Some letters grow when lowered.
     _attempt_count(username)
     user = authenticate(username=username, password=password)
     if not isinstance(user, User):

@@ -122,6 +122,16 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.NumericPasswordValidator"},
 ]
 
+OIDC_ISSUER = os.environ.get("GRIDCOST_OIDC_ISSUER", "").removesuffix("/.well-known/openid-configuration").rstrip("/")
+OIDC_CLIENT_ID = os.environ.get("GRIDCOST_OIDC_CLIENT_ID", "")
+OIDC_CLIENT_SECRET = os.environ.get("GRIDCOST_OIDC_CLIENT_SECRET", "")
+OIDC_SCOPES = (os.environ.get("GRIDCOST_OIDC_SCOPES") or "openid profile email").replace(",", " ").split()
+OIDC_GROUPS_CLAIM = os.environ.get("GRIDCOST_OIDC_GROUPS_CLAIM") or "groups"
+if OIDC_ISSUER:  # allauth adds a tenth to the time that each process takes to start.
+    INSTALLED_APPS += ["allauth", "allauth.account", "allauth.socialaccount"]
+    MIDDLEWARE += ["allauth.account.middleware.AccountMiddleware"]
+    ACCOUNT_USER_MODEL_EMAIL_FIELD = None
+
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,

@@ -3,7 +3,11 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-TITLES = {403: "Not open to you", 404: "Not found", 413: "Too large", 422: "That cannot be done"}
+TITLES = {403: "Not open to you", 404: "Not found", 413: "Too large", 422: "That cannot be done", 502: "Unavailable"}
+
+
+class Unavailable(Exception):
+    """Another service that the request needs has failed. Its message is meant for people."""
 
 
 def failure(request: HttpRequest, status: int, message: str) -> HttpResponse:

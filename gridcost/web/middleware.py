@@ -10,7 +10,7 @@ from gridcost.errors import Refused
 from gridcost.exchange.files import MAX_BYTES
 from gridcost.web.access import is_declared
 from gridcost.web.context import organisation_of
-from gridcost.web.failures import failure
+from gridcost.web.failures import Unavailable, failure
 
 API_PREFIX = "/api/v1/"
 # Plotly writes its own style sheet, so styles may be inline. Scripts may not.
@@ -19,7 +19,7 @@ CONTENT_SECURITY_POLICY = (
     "base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 )
 MAX_ANONYMOUS_BYTES = 2**16
-STATUSES = {PermissionDenied: 403, Http404: 404, Refused: 422}
+STATUSES = {PermissionDenied: 403, Http404: 404, Refused: 422, Unavailable: 502}
 
 
 class PageMiddleware:

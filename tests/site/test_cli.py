@@ -24,7 +24,7 @@ def test_a_token_is_printed_alone_listed_without_its_secret_and_revoked(cli):
     (secret,) = cli("token", "create", "laptop", "--role", "engineer", "--team", "vision").stdout.splitlines()
     listing = cli("token", "list").stdout
 
-    assert listing.splitlines()[1].split() == ["laptop", "engineer", "vision", "never"]
+    assert listing.splitlines()[1].split() == ["laptop", "engineer", "vision", "never", "never"]
     assert secret not in listing
     assert cli("token", "revoke", "laptop").exit_code == 0
     assert "laptop" not in cli("token", "list").stdout

@@ -19,6 +19,11 @@ PAGES = {
     "people": ADMIN,
     "person": ADMIN,
     "person-link": ADMIN,
+    "person-remove": ADMIN,
+    "sso": ADMIN,
+    "sso-begin": ANYONE,
+    "sso-callback": ANYONE,
+    "group-unmap": ADMIN,
     "tokens": ADMIN,
     "token-revoke": ADMIN,
     # The API's description of itself, which holds no data

@@ -1,12 +1,14 @@
 """People, and the ways in. Of each secret only a digest is kept."""
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.utils import timezone
 
 from gridcost.accounts.models.teams import Team
 
 MAX_NAME_LENGTH = 150
+MAX_GROUP_LENGTH = 500  # Some providers send a directory's whole path.
 
 
 class Role(models.TextChoices):
@@ -15,6 +17,10 @@ class Role(models.TextChoices):
     PROCUREMENT = "procurement", "Procurement"
     ENGINEER = "engineer", "Engineer"
     INGEST = "ingest", "Ingest"
+
+
+# The widest first.
+PEOPLES_ROLES: list[str] = [Role.ADMIN, Role.FINOPS, Role.PROCUREMENT, Role.ENGINEER]
 
 
 class RoleHolder(models.Model):
@@ -30,13 +36,45 @@ class RoleHolder(models.Model):
             )
         ]
 
+    @property
+    def access(self) -> dict[str, object]:
+        """As the audit trail records it."""
+        return {"role": self.role, "team": self.team and self.team.name}
+
 
 class User(RoleHolder, AbstractBaseUser):
     username = models.CharField(max_length=MAX_NAME_LENGTH, unique=True)
     is_active = models.BooleanField(default=True)
+    # Who they are to the identity provider, and their groups there when last they were let in.
+    issuer = models.TextField(default="")
+    subject = models.TextField(default="")
+    groups = ArrayField(models.TextField(), default=list)
 
     USERNAME_FIELD = "username"
     objects = BaseUserManager["User"]()
+
+    class Meta(RoleHolder.Meta):
+        constraints = [
+            *RoleHolder.Meta.constraints,
+            models.UniqueConstraint(
+                fields=["issuer", "subject"], condition=~models.Q(issuer=""), name="user_identity_is_unique"
+            ),
+        ]
+
+    @property
+    def is_local(self) -> bool:
+        """They sign in with a link or a password. Anyone else has single sign-on, and no other way in."""
+        return not self.issuer
+
+    @property
+    def access(self) -> dict[str, object]:
+        return super().access | {"active": self.is_active}
+
+
+class GroupMapping(RoleHolder):
+    """What a group of the identity provider gives its members."""
+
+    group = models.CharField(max_length=MAX_GROUP_LENGTH, unique=True)
 
 
 class Token(RoleHolder):
@@ -44,6 +82,7 @@ class Token(RoleHolder):
     digest = models.CharField(max_length=64, unique=True)
     created = models.DateTimeField(default=timezone.now)
     last_used = models.DateTimeField(null=True)
+    expires = models.DateTimeField(null=True)
     revoked = models.DateTimeField(null=True)
 
     class Meta(RoleHolder.Meta):
@@ -51,6 +90,10 @@ class Token(RoleHolder):
             *RoleHolder.Meta.constraints,
             models.UniqueConstraint(fields=["name"], condition=models.Q(revoked=None), name="token_name_is_unique"),
         ]
+
+    @property
+    def has_expired(self) -> bool:
+        return self.expires is not None and self.expires <= timezone.now()
 
 
 class SignInLink(models.Model):

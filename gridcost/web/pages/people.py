@@ -1,4 +1,4 @@
-"""The admin's pages for people and tokens."""
+"""The admin's pages for people."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from django.urls import path
 from django.views.decorators.http import require_POST
 
 from gridcost.accounts import services
-from gridcost.accounts.models import Role, Team, Token, User
+from gridcost.accounts.models import Role, Team, User
 from gridcost.accounts.roles import PERMISSIONS, Permission
 from gridcost.web.access import actor_of, requires
 from gridcost.web.addresses import origin_of
@@ -34,12 +34,6 @@ class PersonForm(AccessForm):
     is_active = forms.BooleanField(label="May sign in", required=False)
 
 
-class TokenForm(AccessForm):
-    name = forms.CharField(help_text="What will use it.")
-    role = forms.ChoiceField(choices=Role.choices, initial=Role.INGEST)
-    field_order = ["name"]
-
-
 @requires(Permission.ADMINISTER)
 def people(request: HttpRequest) -> HttpResponse:
     form = NewPersonForm(posted(request))
@@ -47,20 +41,20 @@ def people(request: HttpRequest) -> HttpResponse:
         with refusals_shown_on(form):
             return _new_link(request, services.user_create(**form.cleaned_data, actor=actor_of(request)))
     users = User.objects.select_related("team").order_by("-is_active", "username")
-    return _form_page(request, "accounts/people.html", form, people=users)
+    return access_page(request, "accounts/people.html", form, people=users)
 
 
 @requires(Permission.ADMINISTER)
 def person(request: HttpRequest, pk: int) -> HttpResponse:
     user = get_object_or_404(User, pk=pk)
-    initial = {"role": user.role, "team": user.team and user.team.name, "is_active": user.is_active}
-    form = PersonForm(posted(request), initial=initial)
+    form = PersonForm(posted(request), initial=user.access | {"is_active": user.is_active})
+    form.fields["role"].disabled = form.fields["team"].disabled = not user.is_local
     if form.is_valid():
         with refusals_shown_on(form):
             services.user_change(user, **form.cleaned_data, actor=actor_of(request))
             messages.success(request, f"Saved {user.username}.")
             return redirect("people")
-    return _form_page(request, "accounts/person.html", form, person=user)
+    return access_page(request, "accounts/person.html", form, person=user)
 
 
 @requires(Permission.ADMINISTER)
@@ -70,24 +64,12 @@ def person_link(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 @requires(Permission.ADMINISTER)
-def tokens(request: HttpRequest) -> HttpResponse:
-    form = TokenForm(posted(request))
-    if form.is_valid():
-        with refusals_shown_on(form):
-            secret = services.token_create(**form.cleaned_data, actor=actor_of(request))
-            context = {**form.cleaned_data, "secret": secret, "origin": origin_of(request)}
-            return render(request, "accounts/new_token.html", context)
-    in_use = Token.objects.filter(revoked=None).select_related("team").order_by("name")
-    return _form_page(request, "accounts/tokens.html", form, tokens=in_use)
-
-
-@requires(Permission.ADMINISTER)
 @require_POST
-def token_revoke(request: HttpRequest) -> HttpResponse:
-    name = request.POST.get("name", "")
-    services.token_revoke(name, actor=actor_of(request))
-    messages.success(request, f"Revoked {name}.")
-    return redirect("tokens")
+def person_remove(request: HttpRequest, pk: int) -> HttpResponse:
+    user = get_object_or_404(User, pk=pk)
+    services.user_remove(user, actor=actor_of(request))
+    messages.success(request, f"Removed {user.username}.")
+    return redirect("people")
 
 
 def _new_link(request: HttpRequest, user: User) -> HttpResponse:
@@ -96,7 +78,8 @@ def _new_link(request: HttpRequest, user: User) -> HttpResponse:
     return render(request, "accounts/new_link.html", context)
 
 
-def _form_page(request: HttpRequest, template: str, form: AccessForm, **context: Any) -> HttpResponse:
+def access_page(request: HttpRequest, template: str, form: AccessForm, **context: Any) -> HttpResponse:
+    """A page whose form gives someone or something a role."""
     roles = {role.label: [each.value for each in Permission if each in PERMISSIONS[role]] for role in Role}
     teams = Team.objects.order_by("name").values_list("name", flat=True)
     return render(request, template, {"form": form, "roles": roles, "teams": teams, **context})
@@ -106,7 +89,6 @@ urlpatterns = [
     path("people", people, name="people"),
     path("people/<int:pk>", person, name="person"),
     path("people/<int:pk>/link", person_link, name="person-link"),
-    path("tokens", tokens, name="tokens"),
-    path("tokens/revoke", token_revoke, name="token-revoke"),
+    path("people/<int:pk>/remove", person_remove, name="person-remove"),
 ]
-NAVIGATION = [Link("People", "people", Section.SETUP, order=80), Link("Tokens", "tokens", Section.SETUP, order=90)]
+NAVIGATION = [Link("People", "people", Section.SETUP, order=80)]
