@@ -13,7 +13,7 @@ pytestmark = pytest.mark.django_db
 
 
 def secret_in(response):
-    return re.search(r'<pre class="secret">(.*?)</pre>', response.text)[1]
+    return re.search(r'<pre class="secret" data-copy>(.*?)</pre>', response.text)[1]
 
 
 def test_a_new_person_signs_in_by_their_link_until_they_are_disabled():
