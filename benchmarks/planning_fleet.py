@@ -5,13 +5,13 @@ from decimal import Decimal
 
 from benchmarks.planning_scale import HOSTS_PER_RACK, MODELS, TEAMS, queue
 from gridcost.accounts.models import Team
-from gridcost.fleet.models import Backend, Host, Pool, Site, SiteTerms
+from gridcost.fleet.models import Backend, Host, Pool, Rack, Site, SiteTerms
 from gridcost.fleet.services import named, rows_save
 from gridcost.jobs import models as jobs
 from gridcost.money import MICROS
 from gridcost.policy.models import Budget
 from gridcost.storage import copy_in
-from scheduler.models import Quota, Rack, Submission
+from scheduler.models import Quota, Submission
 from scheduler.planner.snapshot import Job
 from scheduler.spec import Spec
 

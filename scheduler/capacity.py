@@ -10,10 +10,10 @@ from gridcost.accounts.models import Team
 from gridcost.accounts.roles import Actor, Permission
 from gridcost.errors import Refused
 from gridcost.fleet.catalogue import Catalogue
-from gridcost.fleet.models import Host, Rate, Site
+from gridcost.fleet.models import Host, Rack, Rate, Site
 from gridcost.policy.wakeups import dispatcher_wake
 from scheduler.fields import GivenName, Name
-from scheduler.models import Quota, Rack
+from scheduler.models import Quota
 
 MOST_CHIPS, MOST_KW = 10**7, 10**6
 

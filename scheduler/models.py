@@ -7,7 +7,7 @@ from django.db import models
 from django.db.models import Q
 
 from gridcost.accounts.models import Team
-from gridcost.fleet.models import Pool, Site
+from gridcost.fleet.models import Pool
 from gridcost.fleet.models.changes import unique
 from gridcost.jobs.models import Attempt, Job
 from scheduler.backends.engine import Order
@@ -102,18 +102,6 @@ class Quota(models.Model):
 
     class Meta:
         constraints = [unique("quota", ("team", "model"))]
-
-
-class Rack(models.Model):
-    """What is known of a rack that hosts name. With no zone, it is a thermal zone of its own."""
-
-    site = models.ForeignKey(Site, models.CASCADE, related_name="racks")
-    name = models.TextField()
-    power_limit_kw = models.FloatField(null=True, blank=True)
-    zone = models.TextField(blank=True, default="")
-
-    class Meta:
-        constraints = [unique("rack", ("site", "name"))]
 
 
 class HeatWarning(models.Model):

@@ -9,11 +9,11 @@ from django.utils import timezone
 
 from gridcost.accounts.models import Team
 from gridcost.fleet.catalogue import Catalogue
-from gridcost.fleet.models import DeviceModel, Host
+from gridcost.fleet.models import DeviceModel, Host, Rack
 from gridcost.jobs.models import ENDED, Holding, Job
 from scheduler.loading import snapshot_load
 from scheduler.loading.conditions import Conditions
-from scheduler.models import Outage, Quota, Rack, Submission
+from scheduler.models import Outage, Quota, Submission
 from scheduler.spec import Spec
 
 

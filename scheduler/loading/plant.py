@@ -7,10 +7,10 @@ from datetime import datetime
 from django.db.models import F, Q
 
 from gridcost.fleet import models
-from gridcost.fleet.models import Backend, SiteTerms
+from gridcost.fleet.models import Backend, Rack, SiteTerms
 from gridcost.ledger.model.inputs import Watts
 from scheduler.loading.conditions import Conditions
-from scheduler.models import HeatWarning, Rack
+from scheduler.models import HeatWarning
 from scheduler.planner.heat import zone_of
 from scheduler.planner.snapshot import Host, Zone
 

@@ -1,7 +1,7 @@
 from gridcost.fleet.models.changes import Change, PriceInput
 from gridcost.fleet.models.devices import DeviceModel
 from gridcost.fleet.models.hardware import Backend, Host, Pool, Rate, Terms
-from gridcost.fleet.models.sites import EgressRate, ExchangeRate, Site, SiteTerms, Tariff
+from gridcost.fleet.models.sites import EgressRate, ExchangeRate, Rack, Site, SiteTerms, Tariff
 
 __all__ = [
     "Backend",
@@ -12,6 +12,7 @@ __all__ = [
     "Host",
     "Pool",
     "PriceInput",
+    "Rack",
     "Rate",
     "Site",
     "SiteTerms",

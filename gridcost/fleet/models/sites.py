@@ -14,6 +14,18 @@ class Site(PriceInput):
     timezone = models.TextField(blank=True, default="")  # Blank while other tables have only named the site.
 
 
+class Rack(models.Model):
+    """What is known of a rack that hosts name. With no zone, it is a thermal zone of its own."""
+
+    site = models.ForeignKey(Site, models.CASCADE, related_name="racks")
+    name = models.TextField()
+    power_limit_kw = models.FloatField(null=True, blank=True)
+    zone = models.TextField(blank=True, default="")
+
+    class Meta:
+        constraints = [unique("rack", ("site", "name"))]
+
+
 class SiteTerms(PriceInput):
     """A site's figures from `start` on. A blank one carries over from the terms before."""
 
