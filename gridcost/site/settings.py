@@ -80,6 +80,7 @@ FORM_RENDERER = "gridcost.web.forms.Renderer"
 CSRF_FAILURE_VIEW = "gridcost.web.failures.csrf_failure"
 # Modules outside gridcost.web that add pages or routes.
 WEB_EXTENSIONS = [
+    "gridcost.demo.pages",
     "scheduler.pages.queue",
     "scheduler.pages.capacity",
     "scheduler.pages.logs",

@@ -33,6 +33,7 @@ PAGES = {
     # Spend
     "start": FINANCE,
     "overview": READS,
+    "tour": READS,
     "costs": READS,
     "entries": READS,
     "changes": READS,

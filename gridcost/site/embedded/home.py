@@ -17,9 +17,9 @@ class Home:
     path: Path
 
     @classmethod
-    def from_environment(cls) -> Self:
+    def from_environment(cls, default_name: str = "gridcost") -> Self:
         chosen = os.environ.get("GRIDCOST_HOME")
-        return cls(Path(chosen).expanduser().absolute() if chosen else platformdirs.user_data_path("gridcost"))
+        return cls(Path(chosen).expanduser().absolute() if chosen else platformdirs.user_data_path(default_name))
 
     def folder(self, name: str) -> Path:
         """A folder that only this user may enter. The home itself keeps whatever permissions it was given."""

@@ -1,0 +1,1 @@
+"""The process that keeps the sample grid running. It stands for its exporters, its Slurm and its engineers."""
