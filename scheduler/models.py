@@ -25,6 +25,21 @@ class Submission(models.Model):
     stage = models.PositiveSmallIntegerField(default=0)
     cancelled_by = models.TextField(default="")
 
+    # While it waits, as the latest plan had them. Its rank is stored, as its place would change with each job's start.
+    obstacle = models.TextField(db_default="", default="")
+    rank = ArrayField(models.FloatField(), null=True)
+
+
+class Promise(models.Model):
+    """Chips that the latest plan keeps for a waiting job."""
+
+    submission = models.OneToOneField(Submission, models.CASCADE, primary_key=True, related_name="promise")
+    stock = models.TextField()
+    hardware = models.TextField()  # As a spec would write it.
+    chips = models.PositiveIntegerField()
+    places = ArrayField(models.TextField())
+    by = models.DateTimeField(null=True)  # Blank: once the jobs that are stopping have gone.
+
 
 class Launch(models.Model):
     """The dispatcher's side of an attempt. While it is live, its chips are claimed."""
@@ -61,6 +76,7 @@ class Launch(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["submission"], condition=Q(live=True), name="one_live_launch")]
+        indexes = [models.Index(fields=["pool"], condition=Q(live=True), name="launch_live")]
 
     @cached_property
     def order(self) -> Order:

@@ -109,6 +109,6 @@ def _notes(entry: Entry, choice: Choice, board: Board) -> Iterator[str]:
     if job.egress_gib and stock.site not in board.snapshot.egress_per_gib:
         yield "Its site has no egress rate, so egress is left out."
     if not board.purse.affords(job, choice):
-        yield board.purse.refusal(job, choice)
+        yield board.purse.refusal(job, choice)[0]
     elif choice.time_limit_s < job.time_left_s:
         yield "Its budget can pay for only part of its max_runtime."

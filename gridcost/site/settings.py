@@ -95,6 +95,8 @@ GOOGLE_CREDENTIALS = os.environ.get("GRIDCOST_GOOGLE_CREDENTIALS", "")
 GOOGLE_ENDPOINT = os.environ.get("GRIDCOST_GOOGLE_ENDPOINT", "").rstrip("/") or "https://{service}.googleapis.com"
 # The function that gives the number of epochs in a job's spec, for its cost to finish.
 PLANNED_EPOCHS = "scheduler.selectors.planned_epochs"
+# The function that sums up the jobs that wait, of one team or of all.
+BACKLOG = "scheduler.backlog.backlog_of"
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [("plotly", Path(find_spec("plotly").origin).parent / "package_data")]  # type: ignore[union-attr, arg-type]
 STORAGES = {"staticfiles": {"BACKEND": "gridcost.site.static.VersionedStorage"}}

@@ -25,6 +25,8 @@ class Queued(NamedTuple):
     not_before: datetime | None
     spec: Spec
     launches: Sequence[Launch] = ()  # Oldest first.
+    obstacle: str = ""
+    rank: list[float] | None = None
 
     @property
     def step(self) -> Stage:
@@ -71,6 +73,8 @@ def queue_load() -> list[Queued]:
         "submitted",
         "waiting_since",
         "not_before",
+        "obstacle",
+        "rank",
     )
     rows: list[Any] = list(open_.values_list(*fields))
     specs = {name: spec for _, name, *_ in rows if (spec := _specs.get(name))}
@@ -81,4 +85,4 @@ def queue_load() -> list[Queued]:
     launches = defaultdict(list)
     for launch in Launch.objects.filter(submission__in=open_).select_related("attempt", "pool").order_by("pk"):
         launches[launch.submission_id].append(launch)
-    return [Queued._make((*row, specs[row[1]], launches.get(row[0], ()))) for row in rows]
+    return [Queued._make((*row[:-2], specs[row[1]], launches.get(row[0], ()), *row[-2:])) for row in rows]

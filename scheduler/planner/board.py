@@ -4,12 +4,14 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import inf
+from operator import attrgetter
 
 from scheduler.planner.choices import CONSERVING_SCORES, SCORES, Choice, best_first, choice_of
-from scheduler.planner.decisions import Cause, Decision, Start, Stop
+from scheduler.planner.decisions import Cause, Decision, Kept, Start, Stop, Wait
 from scheduler.planner.fit import is_borrowing
 from scheduler.planner.grid import Grid, Options
 from scheduler.planner.limits import Request, prepaid_key
+from scheduler.planner.obstacles import Obstacle
 from scheduler.planner.options import Ask, Booking, Option
 from scheduler.planner.order import rank
 from scheduler.planner.purse import Purse
@@ -28,7 +30,11 @@ class Entry:
     choices: list[Choice] = field(default_factory=list)  # For a new attempt.
     stay: Choice | None = None  # For the attempt that is running, unless it is being stopped.
     booking: Booking | None = None
+    rank: tuple[float, ...] = ()
     position: int = 0
+
+    def wait(self, reason: str, obstacle: Obstacle, kept: Kept | None = None) -> Wait:
+        return Wait(self.job.name, reason, obstacle, self.rank, kept)
 
     def may_be_stopped(self, now_s: float) -> bool:
         """Each interruption lengthens the job's minimum run, so that it always gains more than it loses."""
@@ -63,7 +69,9 @@ class Board:
         for entry, ask in running:
             self._settle(entry, ask)
 
-        self.entries.sort(key=lambda e: rank(e.job, [*e.choices, e.stay] if e.stay else e.choices, self.now_s))
+        for entry in self.entries:
+            entry.rank = rank(entry.job, [*entry.choices, entry.stay] if entry.stay else entry.choices, self.now_s)
+        self.entries.sort(key=attrgetter("rank"))
         for position, entry in enumerate(self.entries):
             entry.position = position
         self.running = [entry for entry in reversed(self.entries) if entry.stay]  # The least deserving first.
@@ -86,7 +94,7 @@ class Board:
         (stock, shape, ask), limit_s = choice.option, choice.time_limit_s
         self.room.take(ask.booking(hosts, choice.until_s(job, self.now_s)))
         self.purse.hold(job, choice)
-        names, shortened = tuple(stock.hosts[host].name for host in hosts), limit_s < job.time_left_s
+        names, shortened = stock.named(hosts), limit_s < job.time_left_s
         return Start(job.name, reason, stock, shape, ask.request.chips, names, limit_s, shortened, round(choice.egress))
 
     def earmark(self, job: Job, choice: Choice, hosts: list[int]) -> None:

@@ -3,6 +3,7 @@
 from enum import StrEnum
 from typing import NamedTuple, TypeAlias
 
+from scheduler.planner.obstacles import Obstacle
 from scheduler.planner.snapshot import Shape, Stock
 
 
@@ -32,9 +33,21 @@ class Start(NamedTuple):
     egress: int  # The most that its declared transfers can cost.
 
 
+class Kept(NamedTuple):
+    """Chips that are kept for a waiting job. Others may use them only if they will have gone in time."""
+
+    stock: Stock
+    shape: Shape
+    hosts: tuple[str, ...]
+    by_s: float | None  # The latest that they come free. None: as soon as the jobs that are stopping have gone.
+
+
 class Wait(NamedTuple):
     job: str
     reason: str
+    obstacle: Obstacle
+    rank: tuple[float, ...] = ()  # Waiting jobs are considered from the lowest.
+    kept: Kept | None = None
 
 
 class Refuse(NamedTuple):

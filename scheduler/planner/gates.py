@@ -1,4 +1,4 @@
-"""Filters that depend on the moment. Each says why a job must wait, or returns ""."""
+"""Filters that depend on the moment. Each says why a job must wait, or returns "", and is listed with its kind."""
 
 from collections.abc import Callable
 from math import inf
@@ -6,6 +6,7 @@ from math import inf
 from scheduler.planner.board import Board
 from scheduler.planner.choices import Choice
 from scheduler.planner.fit import is_borrowing
+from scheduler.planner.obstacles import Blocked, Obstacle
 from scheduler.planner.snapshot import Job, Tier
 
 
@@ -21,7 +22,7 @@ def conserving(job: Job, board: Board) -> str:
     return ""
 
 
-JOB_GATES: list[Callable[[Job, Board], str]] = [resting, conserving]
+JOB_GATES: dict[Callable[[Job, Board], str], Obstacle] = {resting: Obstacle.REST, conserving: Obstacle.BUDGET}
 
 
 def outage(job: Job, choice: Choice, board: Board) -> str:
@@ -44,14 +45,18 @@ def recalled(job: Job, choice: Choice, board: Board) -> str:
     )
 
 
-STOCK_GATES: list[Callable[[Job, Choice, Board], str]] = [outage, congestion, recalled]
+STOCK_GATES: dict[Callable[[Job, Choice, Board], str], Obstacle] = {
+    outage: Obstacle.ENGINE,
+    congestion: Obstacle.FABRIC,
+    recalled: Obstacle.TURN,
+}
 
 
-def closed(job: Job, choice: Choice, board: Board) -> str:
-    for gate in STOCK_GATES:
+def closed(job: Job, choice: Choice, board: Board) -> Blocked | None:
+    for gate, obstacle in STOCK_GATES.items():
         if reason := gate(job, choice, board):
-            return reason
-    return ""
+            return Blocked(choice.option.stock, reason, obstacle)
+    return None
 
 
 def ramp_take(choice: Choice, board: Board) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 
 from scheduler.planner.fit import unfit
 from scheduler.planner.limits import LIMITS, Request
+from scheduler.planner.obstacles import Blocked
 from scheduler.planner.options import Ask, Option
 from scheduler.planner.packing import DUST, Layout
 from scheduler.planner.snapshot import Need, Shape, Snapshot, Stock
@@ -77,7 +78,7 @@ class Grid:
         yield from (it.too_small for _, it in ask.limits if it.binding and it.amount > it.capacity + DUST)
         if ask.layout and not ask.host_count:
             yield f"{chips} chips cannot be spread evenly over its hosts"
-        elif ask.layout and isinstance(ask.layout.pack(chips, ask.host_count, self._empty), str):
+        elif ask.layout and isinstance(ask.layout.pack(chips, ask.host_count, self._empty), Blocked):
             yield f"its racks' power limits cannot bear {chips} chips at their peak"
 
     def _slot(self, key: Hashable, capacity: float) -> int:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Iterator
 from math import inf
 from typing import NamedTuple
 
+from scheduler.planner.obstacles import Obstacle
 from scheduler.planner.snapshot import Snapshot, Stock
 
 
@@ -22,6 +23,7 @@ class Limit(NamedTuple):
     amount: float
     unit: str
     owner: str
+    obstacle: Obstacle = Obstacle.ROOM
     binding: bool = True  # Otherwise it is only counted.
 
     @property
@@ -41,8 +43,8 @@ def team_quota(request: Request, snapshot: Snapshot) -> Iterator[Limit]:
     stock = request.stock
     for model in (stock.model,) if stock.kind == "cpu" else (stock.model, ""):
         if (chips := snapshot.quotas.get((request.team, model))) is not None:
-            unit = f"{model} chips".lstrip()
-            yield Limit(("quota", request.team, model), chips, request.chips, unit, f"{request.team}'s quota")
+            unit, owner = f"{model} chips".lstrip(), f"{request.team}'s quota"
+            yield Limit(("quota", request.team, model), chips, request.chips, unit, owner, Obstacle.QUOTA)
 
 
 def stock_chips(request: Request, snapshot: Snapshot) -> Iterator[Limit]:
@@ -62,15 +64,16 @@ def commitment(request: Request, snapshot: Snapshot) -> Iterator[Limit]:
 
 
 def fabric(request: Request, snapshot: Snapshot) -> Iterator[Limit]:
-    pool = request.stock.pool
-    yield Limit(("fabric", pool.name), pool.fabric_gbps, request.bandwidth_gbps, "Gbit/s", "the fabric's bandwidth")
+    pool, owner = request.stock.pool, "the fabric's bandwidth"
+    yield Limit(("fabric", pool.name), pool.fabric_gbps, request.bandwidth_gbps, "Gbit/s", owner, Obstacle.FABRIC)
 
 
 def site_power(request: Request, snapshot: Snapshot) -> Iterator[Limit]:
     stock = request.stock
     if stock.power_limited:
         spare, load = snapshot.site_watts.get(stock.site, inf), request.chips * (stock.load_watts or 0)
-        yield Limit(("site", stock.site), spare / 1000, load / 1000, "kW", f"{stock.site}'s power headroom")
+        owner = f"{stock.site}'s power headroom"
+        yield Limit(("site", stock.site), spare / 1000, load / 1000, "kW", owner, Obstacle.POWER)
 
 
 def prepaid_key(stock: Stock) -> Hashable:

@@ -5,7 +5,7 @@ from scheduler.planner.board import Board, Entry
 from scheduler.planner.choices import Choice
 from scheduler.planner.decisions import Cause
 from scheduler.planner.gates import JOB_GATES, closed
-from scheduler.planner.options import Blocked
+from scheduler.planner.obstacles import Blocked
 from scheduler.planner.preemption import Preemptor
 
 

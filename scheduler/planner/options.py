@@ -1,6 +1,6 @@
 """One way to run a job, in terms of the capacities that it draws on."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scheduler.planner.limits import Limit, Request
+from scheduler.planner.obstacles import Blocked
 from scheduler.planner.packing import DUST, Layout, Left
 from scheduler.planner.snapshot import HOUR_S, Shape, Stock
 
@@ -18,11 +19,6 @@ class Booking(NamedTuple):
     slots: NDArray[np.intp]
     amounts: NDArray[np.float64]
     until_s: float
-
-
-class Blocked(NamedTuple):
-    key: Hashable  # Of the capacity that is short.
-    reason: str
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -37,9 +33,8 @@ class Ask:
     def place(self, left: Left) -> list[int] | Blocked:
         for slot, limit in self.limits:
             if limit.binding and left.item(slot) < limit.amount - DUST:
-                return Blocked(limit.key, limit.too_full)
-        hosts = self.layout.pack(self.request.chips, self.host_count, left) if self.layout else []
-        return Blocked(self.request.stock, hosts) if isinstance(hosts, str) else hosts
+                return Blocked(limit.key, limit.too_full, limit.obstacle)
+        return self.layout.pack(self.request.chips, self.host_count, left) if self.layout else []
 
     def booking(self, hosts: Sequence[int], until_s: float) -> Booking:
         claims: dict[int, float] = {slot: limit.amount for slot, limit in self.limits}

@@ -8,6 +8,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from scheduler.planner.obstacles import Blocked, Obstacle
 from scheduler.planner.snapshot import Snapshot, Stock
 
 # How much is left of each capacity, by its slot.
@@ -46,13 +47,13 @@ class Layout:
             claims[self._cooling.item(host)] += self._watts(each)  # type: ignore[assignment]
         return claims
 
-    def pack(self, chips: int, count: int, left: Left) -> list[int] | str:
+    def pack(self, chips: int, count: int, left: Left) -> list[int] | Blocked:
         """`count` hosts for the chips, or why there are none."""
         each = chips // count
         watts, free = self._watts(each) - DUST, left[self._chips]
         roomy = free >= each
         if np.count_nonzero(roomy) < count:
-            return self._too_full(each, count)
+            return Blocked(self.stock, self._too_full(each, count))
         if watts <= 0:
             return self._best_first(np.flatnonzero(roomy), count, free, left, inf)[:count].tolist()  # type: ignore[no-any-return]
         powered = roomy & (left[self._power] >= watts)
@@ -61,8 +62,8 @@ class Layout:
         if hosts := self._within(ranked, count, left, watts, (self._power, self._cooling)):
             return hosts
         if self._within(np.flatnonzero(powered), count, left, watts, (self._power,)):
-            return "the hosts that are free are in zones too hot to take more load"
-        return "the hosts that are free are in racks too near their power limits"
+            return Blocked(self.stock, "the hosts that are free are in zones too hot to take more load", Obstacle.HEAT)
+        return Blocked(self.stock, "the hosts that are free are in racks too near their power limits", Obstacle.POWER)
 
     def _best_first(
         self, hosts: NDArray[np.intp], count: int, free: Left, left: Left, watts: float

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from scheduler.planner import wording
 from scheduler.planner.board import Board, Entry
 from scheduler.planner.choices import Choice
-from scheduler.planner.decisions import Decision, Refuse, Wait
+from scheduler.planner.decisions import Decision, Kept, Refuse, Wait
 from scheduler.planner.gates import JOB_GATES, closed, ramp_take
-from scheduler.planner.options import Blocked
+from scheduler.planner.obstacles import Blocked, Obstacle
 from scheduler.planner.preemption import Preemptor
 from scheduler.planner.snapshot import Job, Tier
 
@@ -20,12 +20,12 @@ def place(entry: Entry, board: Board, preemptor: Preemptor) -> Decision:
     job = entry.job
     if not entry.choices:
         return Refuse(job.name, wording.refusal(job.need, entry.options, board.snapshot))
-    for gate in JOB_GATES:
+    for gate, obstacle in JOB_GATES.items():
         if reason := gate(job, board):
-            return Wait(job.name, reason)
+            return entry.wait(reason, obstacle)
     ranked = board.ranked(job, entry.choices)
     if not (affordable := [choice for choice in ranked if board.purse.affords(job, choice)]):
-        return Wait(job.name, board.purse.refusal(job, min(ranked, key=lambda choice: choice.full)))
+        return entry.wait(*board.purse.refusal(job, min(ranked, key=lambda choice: choice.full)))
 
     worth, patience = _worth_taking(job, affordable, board)
     search = _Search(entry, board, preemptor, best=affordable[0], may_wait=bool(patience))
@@ -33,8 +33,7 @@ def place(entry: Entry, board: Board, preemptor: Preemptor) -> Decision:
     for choices in ([c for c in worth if not c.late_s], [c for c in worth if c.late_s]):
         if choices and (decision := search.among(choices)):
             return decision
-    search.promise()
-    return Wait(job.name, f"{patience or 'Waiting for room.'} {wording.by_pool(search.reasons)}")
+    return search.give_up(patience if len(worth) < len(affordable) else "")
 
 
 def _worth_taking(job: Job, ranked: list[Choice], board: Board) -> tuple[list[Choice], str]:
@@ -58,19 +57,19 @@ class _Search:
         self._entry, self._job, self._board, self._preemptor = entry, entry.job, board, preemptor
         self._best, self._may_wait = best, may_wait
         self._first_blocked: tuple[Choice, Blocked] | None = None
-        self.reasons: dict[str, str] = {}  # By pool.
+        self._blocks: dict[str, Blocked] = {}  # The first in each pool, the best pool first.
 
     def among(self, choices: Sequence[Choice]) -> Decision | None:
         """Take chips that are free, else those that are being freed, else those of jobs that must yield."""
         job, board, full = self._job, self._board, []
         for choice in choices:
-            if not (reason := closed(job, choice, board)):
+            if not (blocked := closed(job, choice, board)):
                 until_s = choice.until_s(job, board.now_s)
                 if not isinstance(hosts := board.room.free(choice.option.ask, until_s), Blocked):
                     return self._start(choice, hosts)
                 full.append((choice, until_s))
-                self._first_blocked, reason = self._first_blocked or (choice, hosts), hosts.reason
-            self.reasons.setdefault(choice.option.stock.pool.name, reason)
+                self._first_blocked, blocked = self._first_blocked or (choice, hosts), hosts
+            self._blocks.setdefault(choice.option.stock.pool.name, blocked)
         for choice, until_s in full:
             if not isinstance(hosts := board.room.coming(choice.option.ask, until_s), Blocked):
                 return self._await(choice, hosts)
@@ -80,20 +79,35 @@ class _Search:
                 return self._await(choice, freed)
         return None
 
-    def promise(self) -> None:
-        if self._first_blocked:
-            choice, blocked = self._first_blocked
-            self._board.room.promise(choice.option.ask, blocked)
+    def give_up(self, patience: str) -> Wait:
+        """`patience` says why it has not tried its dearer options, if it has any."""
+        obstacle = next(iter(self._blocks.values())).obstacle
+        pools = wording.by_pool({pool: blocked.reason for pool, blocked in self._blocks.items()})
+        kind = Obstacle.CHEAPER if patience and obstacle is Obstacle.ROOM else obstacle
+        return self._entry.wait(f"{patience} {pools}".lstrip(), kind, self._promise())
+
+    def _promise(self) -> Kept | None:
+        if not self._first_blocked:
+            return None
+        choice, blocked = self._first_blocked
+        promised = self._board.room.promise(choice.option.ask, blocked)
+        return _kept(choice, *promised) if promised else None
 
     def _start(self, choice: Choice, hosts: list[int]) -> Decision:
         job, board, stock = self._job, self._board, choice.option.stock
         # A job that is moving comes here only to keep its room until it has stopped.
         if job.run or not ramp_take(choice, board):
             board.earmark(job, choice, hosts)
-            return Wait(job.name, f"Starts in pool {stock.pool.name} are staggered. Its turn comes within minutes.")
+            reason = f"Starts in pool {stock.pool.name} are staggered. Its turn comes within minutes."
+            return self._entry.wait(reason, Obstacle.SOON, _kept(choice, hosts))
         return board.start(job, choice, hosts, wording.start(job, choice, is_best=choice is self._best))
 
     def _await(self, choice: Choice, hosts: list[int]) -> Wait:
         self._board.earmark(self._job, choice, hosts)
-        where = wording.where(choice.option)
-        return Wait(self._job.name, f"It starts on {where} once the jobs that are stopping there have gone.")
+        reason = f"It starts on {wording.where(choice.option)} once the jobs that are stopping there have gone."
+        return self._entry.wait(reason, Obstacle.SOON, _kept(choice, hosts))
+
+
+def _kept(choice: Choice, hosts: list[int], by_s: float | None = None) -> Kept:
+    stock, shape, _ = choice.option
+    return Kept(stock, shape, stock.named(hosts), by_s)

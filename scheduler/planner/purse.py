@@ -6,6 +6,7 @@ from math import floor
 
 from gridcost.policy.rules import KWH, Signal, Standing, Worst
 from scheduler.planner.choices import Choice
+from scheduler.planner.obstacles import Obstacle
 from scheduler.planner.snapshot import HOUR_S, Job, Snapshot, Stock
 
 # A shortened time limit leaves this much unspent, for the rounding of the exact price.
@@ -21,9 +22,10 @@ class _Account:
         self._refusals: dict[tuple[Worst, int], str] = {}
 
     def covers(self, worst: Worst) -> bool:
-        unit = self.standing.unit
-        is_unknown = worst.unmetered if unit == KWH else worst.unpriced
-        return self.remaining > 0 and not is_unknown and worst.in_unit(unit) <= self.remaining
+        return 0 < self.remaining >= worst.in_unit(self.standing.unit) and not self.cannot_tell(worst)
+
+    def cannot_tell(self, worst: Worst) -> bool:
+        return worst.unmetered if self.standing.unit == KWH else worst.unpriced
 
     def refusal(self, worst: Worst) -> str:
         if (key := (worst, self.remaining)) not in self._refusals:
@@ -63,9 +65,12 @@ class Purse:
             choice.time_limit_s = seconds
         return fits
 
-    def refusal(self, job: Job, choice: Choice) -> str:
+    def refusal(self, job: Job, choice: Choice) -> tuple[str, Obstacle]:
+        """Why a choice that it cannot afford is out of reach."""
         worst = worst_case(job, choice)
-        return next((a.refusal(worst) for a in self._reached_by(job, choice) if not a.covers(worst)), "")
+        account = next(account for account in self._reached_by(job, choice) if not account.covers(worst))
+        lacks_price = account.remaining > 0 and account.cannot_tell(worst)
+        return account.refusal(worst), Obstacle.PRICE if lacks_price else Obstacle.BUDGET
 
     def hold(self, job: Job, choice: Choice) -> None:
         worst = worst_case(job, choice)

@@ -5,7 +5,8 @@ from collections.abc import Callable, Hashable, Sequence
 
 import numpy as np
 
-from scheduler.planner.options import Ask, Blocked, Booking
+from scheduler.planner.obstacles import Blocked, Obstacle
+from scheduler.planner.options import Ask, Booking
 from scheduler.planner.packing import Left
 
 _NOW, _SOON = 0, 1
@@ -95,16 +96,19 @@ class Room:
         self._least.clear()
         self._blocked.clear()
 
-    def promise(self, ask: Ask, blocked: Blocked) -> None:
-        """Keep the earliest sure start for the first job that each capacity holds up, so that none can starve it."""
+    def promise(self, ask: Ask, blocked: Blocked) -> tuple[list[int], float] | None:
+        """Keep the earliest sure start for the first job that each capacity holds up, so that none can starve it.
+
+        Returns the hosts that are kept for it, and by when they will be free.
+        """
         if blocked.key in self._promised:
-            return
+            return None
         releases = Releases(sorted(self._booked.values(), key=lambda booking: booking.until_s))
         soon = self._rows[_SOON]
         self._promised.add(blocked.key)
         found = releases.fewest(ask, lambda count: soon + releases.freed(count, len(soon)), len(releases.bookings))
         if not found or not found[0] or (at_s := releases.bookings[found[0] - 1].until_s) == np.inf:
-            return
+            return None
         ended = bisect_right(releases.bookings, at_s, key=lambda booking: booking.until_s)
         row, booking = soon + releases.freed(ended, len(soon)), ask.booking(found[1], np.inf)
         row[booking.slots] -= booking.amounts
@@ -113,6 +117,7 @@ class Room:
         self._rows = np.insert(self._rows, position, row, axis=0)
         self._least.clear()
         self._blocked.clear()
+        return found[1], at_s
 
     def _depth(self, until_s: float) -> int:
         return max(bisect_left(self._moments_s, until_s), _SOON + 1)
@@ -129,6 +134,6 @@ class Room:
         found = ask.place(self._least_of(first, depth))
         if isinstance(found, Blocked):
             if depth > _SOON + 1 and not isinstance(self._place(ask, first, 0), Blocked):
-                found = found._replace(reason=_PROMISED)
+                found = found._replace(reason=_PROMISED, obstacle=Obstacle.TURN)
             self._blocked[ask, first, depth] = found
         return found

@@ -182,6 +182,9 @@ class Stock:
                 break
         return ceiling
 
+    def named(self, hosts: Sequence[int]) -> tuple[str, ...]:
+        return tuple(self.hosts[host].name for host in hosts)
+
     @property
     def is_priced(self) -> bool:
         return self.ceilings[0].micros is not None
