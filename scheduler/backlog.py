@@ -44,6 +44,6 @@ def waiting_of(team: Team | None) -> QuerySet[Submission]:
     return waiting.filter(job__team=team) if team else waiting
 
 
-def places() -> dict[int, int]:
-    """Each waiting job's place, from 1, among those of all teams."""
-    return {pk: place for place, pk in enumerate(waiting_of(None).values_list("pk", flat=True), 1)}
+def places(team: Team | None) -> dict[int, int]:
+    """Each waiting job's place, from 1. Within a team, it tells nothing of other teams' jobs."""
+    return {pk: place for place, pk in enumerate(waiting_of(team).values_list("pk", flat=True), 1)}

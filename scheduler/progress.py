@@ -15,6 +15,7 @@ from gridcost.storage import update_all
 from scheduler.backends.engine import Phase, Status
 from scheduler.endings import attempt_ended
 from scheduler.models import Launch
+from scheduler.planner.decisions import Cause
 from scheduler.rounds import queue_lock
 from scheduler.starts import attempt_record
 
@@ -91,14 +92,17 @@ def _after_its_epochs(end: datetime, attempt: Attempt) -> datetime:
 
 def _record(launch: Launch, status: Status) -> AttemptRecord:
     ended_early = status.phase not in (Phase.PENDING, Phase.RUNNING, Phase.SUCCEEDED, Phase.FAILED)
+    # A time limit that a budget shortened is that budget's stop, and no failure of the job.
+    paid_up = launch.order.shortened and status.phase is Phase.TIMEOUT
+    cause = Cause.BUDGET.value if paid_up else launch.stop_cause or status.phase.value
     return replace(
         attempt_record(launch.order, launch.pool.name),
         engine_id=launch.attempt.engine_id,
         cluster=status.cluster,
         start=status.start,
         end=status.end,
-        state=_STATES.get(status.phase, State.CANCELLED),
-        reason=launch.stop_cause or status.phase.value if ended_early else "",
+        state=State.CANCELLED if paid_up else _STATES.get(status.phase, State.CANCELLED),
+        reason=cause if ended_early else "",
     )
 
 

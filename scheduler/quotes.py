@@ -16,6 +16,7 @@ from scheduler.planner import wording
 from scheduler.planner.board import Board, Entry
 from scheduler.planner.choices import AVOIDED, SCORES, Choice, would_time_out
 from scheduler.planner.purse import worst_case
+from scheduler.planner.snapshot import HOUR_S
 from scheduler.spec import Spec
 
 
@@ -80,6 +81,12 @@ def _quote(stage: str, entry: Entry, choice: Choice, board: Board) -> Quote:
     job, option = entry.job, choice.option
     stock, speed, worst = option.stock, option.shape.speed, worst_case(job, choice)
     terms = Terms.SPOT if stock.spot else Terms.COMMITTED if option.ask.request.prepaid else Terms.ON_DEMAND
+    # The engine ends it at its time limit, however much of its work or its transfers is left.
+    hours = min(choice.seconds, job.time_left_s) / HOUR_S
+
+    def cost(hourly: float | None) -> int | None:
+        return None if hourly is None or worst.unpriced else min(round(hourly * hours + choice.egress), worst.amount)
+
     return Quote(
         stage=stage,
         pool=stock.pool.name,
@@ -91,8 +98,8 @@ def _quote(stage: str, entry: Entry, choice: Choice, board: Board) -> Quote:
         basis=speed.basis,
         seconds=choice.seconds,
         seconds_per_epoch=speed.epoch_s,
-        cost=None if worst.unpriced else round(choice.full),
-        marginal_cost=None if worst.unpriced else round(choice.marginal),
+        cost=cost(option.full),
+        marginal_cost=cost(option.marginal),
         cost_per_epoch=None if worst.unpriced else option.epoch_cost,
         worst_case=None if worst.unpriced else worst.amount,
         meets_deadline=None if job.deadline_s is None else not choice.late_s,
@@ -101,14 +108,12 @@ def _quote(stage: str, entry: Entry, choice: Choice, board: Board) -> Quote:
 
 
 def _notes(entry: Entry, choice: Choice, board: Board) -> Iterator[str]:
-    job, stock = entry.job, choice.option.stock
+    job = entry.job
     if would_time_out(job, choice):
-        yield "It is expected to need more than its max_runtime."
-    if not stock.is_priced:
-        yield "This pool's use is not fully priced."
-    if job.egress_gib and stock.site not in board.snapshot.egress_per_gib:
-        yield "Its site has no egress rate, so egress is left out."
+        yield "It is expected to need more than its max_runtime, and its cost is only that far."
     if not board.purse.affords(job, choice):
         yield board.purse.refusal(job, choice)[0]
+    elif (worst := worst_case(job, choice)).unpriced:
+        yield f"Its cost is not known. {worst.missing_price}."
     elif choice.time_limit_s < job.time_left_s:
         yield "Its budget can pay for only part of its max_runtime."

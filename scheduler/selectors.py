@@ -5,14 +5,16 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db.models import Count, F, OuterRef, QuerySet, Subquery, Sum
+from django.db.models.functions import Coalesce, NullIf
 from django.utils import timezone
 
 from gridcost.accounts.models import Team
 from gridcost.fleet.catalogue import Catalogue
 from gridcost.fleet.models import DeviceModel, Host, Rack
 from gridcost.jobs.models import ENDED, Holding, Job
-from scheduler.loading import snapshot_load
-from scheduler.loading.conditions import Conditions
+from scheduler.loading.plant import Plant
+from scheduler.loading.prices import Prices
+from scheduler.loading.stocks import SupplyLoader, dispatched_pools
 from scheduler.models import Outage, Quota, Submission
 from scheduler.spec import Spec
 
@@ -40,7 +42,8 @@ class QuotaUse:
 def quotas_of(team: Team | None) -> list[QuotaUse]:
     cpus = {name for name, device in Catalogue().items() if device.kind == DeviceModel.Kind.CPU}
     held = Counter[tuple[str, str]]()
-    for name, model, chips in _held().values_list("attempt__job__team__name", "attempt__model").annotate(Sum("chips")):
+    rows = _held().values_list("attempt__job__team__name", "attempt__model")
+    for name, model, chips in rows.annotate(held=Sum(Coalesce(NullIf("chips", 0.0), "cores"))):
         held.update({(name, model): chips, (name, ""): 0 if model in cpus else chips})
     quotas = (Quota.objects.filter(team=team) if team else Quota.objects.all()).order_by("team__name", "model")
     return [QuotaUse(*row, held[row[:2]]) for row in quotas.values_list("team__name", "model", "chips")]
@@ -73,17 +76,18 @@ class PoolUse:
 
 def pools() -> list[PoolUse]:
     """The pools that take jobs, as the planner sees them."""
-    now = timezone.now()
-    supply = snapshot_load([], Conditions(), now).supply
+    now, catalogue = timezone.now(), Catalogue()
+    plant = Plant(now, catalogue)
+    supply, prices = SupplyLoader(now, plant, catalogue).load(dispatched_pools(), {}), Prices(now, plant)
     held = dict(_held().values_list("attempt__pool__name").annotate(Sum("chips")))
     outages = Outage.objects.filter(until__gt=now).values_list("pool__name", "reason").distinct().order_by("reason")
     found = []
     for name, row in supply.pools.items():
-        stocks = [stock for stock in supply.stocks if stock.pool.name == name]
+        stocks = [stock for stock in supply.stocks if stock.pool.name == name and not stock.spare_cores]
         chips = min([sum(stock.chips for stock in stocks), *(stock.pool.chips for stock in stocks)])
-        unpriced = "it is not fully priced, so jobs under an enforced budget cannot use it"
         notes = [supply.closed.get(name), *(reason for pool, reason in outages if pool == name)]
-        notes.append("" if all(stock.is_priced for stock in stocks) else unpriced)
+        if missing := next(filter(None, map(prices.missing, stocks)), ""):
+            notes += [missing, "jobs with max_cost_per_epoch, or under an enforced budget, cannot use it"]
         note = " ".join(f"{each[0].upper()}{each[1:].removesuffix('.')}." for each in notes if each)
         models = ", ".join(dict.fromkeys(stock.model for stock in stocks))
         limit = None if chips == float("inf") else chips

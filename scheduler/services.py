@@ -83,12 +83,12 @@ def _with_stored_names(spec: Spec) -> Spec:
 
 def _team_of(spec: Spec, actor: Actor) -> Team:
     """A project is known once a job or a budget has named it, so that a slip cannot step round its budget."""
+    _require_team(spec.team, actor)
     team = Team.objects.filter(name=spec.team).first()
     if team is None:
         raise Refused(
             f"team: there is no team {spec.team!r}. A team comes into being when a table or a budget names it."
         )
-    _require_team(team.name, actor)
     budgets = Budget.objects.filter(Q(team=team) | Q(team=None), project=spec.project)
     if spec.project and not (budgets.exists() or team.jobs.filter(project=spec.project).exists()):
         raise Refused(f"project: {team.name} has no project {spec.project!r}. Give a new project a budget first.")

@@ -1,6 +1,7 @@
 """Committing to starts: the attempt, its chips and its hold, in the caller's transaction. Launching comes after."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -49,9 +50,9 @@ def starts_commit(
 
 
 def _funded(start: Start, queued: Queued, loaded: Loaded, now: datetime) -> Funded:
-    pool, hosts = start.stock.pool, ("",) if start.stock.rented else start.hosts
+    pool = start.stock.pool
     reach_s = start.time_limit_s + queued.notice_s + pool.teardown_s
-    worst = loaded.prices.worst(start.stock, tuple(Held(host, start.chips // len(hosts)) for host in hosts), reach_s)
+    worst = loaded.prices.worst(start.stock, start.chips, start.hosts, reach_s)
     until = now + timedelta(seconds=reach_s + pool.start_within_s)
     return Funded(start, worst._replace(amount=worst.amount + start.egress), reach_s, until)
 
@@ -118,13 +119,13 @@ def _order(start: Start, queued: Queued, loaded: Loaded) -> Order:
 def _held(start: Start, loaded: Loaded) -> tuple[Held, ...]:
     """A guess at the devices that an engine will pick would charge the job for a neighbour's energy."""
     held = loaded.occupancy.claim(start.stock, start.chips, start.hosts)
-    is_told = not engine_class(loaded.supply.pools[start.stock.pool.name]).PICKS_DEVICES
-    return held if is_told else tuple(Held(each.host, each.chips) for each in held)
+    is_told = not engine_class(loaded.pools[start.stock.pool.name]).PICKS_DEVICES
+    return held if is_told else tuple(replace(each, devices=()) for each in held)
 
 
 def _launch(attempt: Attempt, order: Order, funded: Funded, queued: Queued, loaded: Loaded, now: datetime) -> Launch:
     start = funded.start
-    pool = loaded.supply.pools[start.stock.pool.name]
+    pool = loaded.pools[start.stock.pool.name]
     return Launch(
         attempt=attempt,
         submission_id=queued.pk,

@@ -23,6 +23,9 @@ class State(models.TextChoices):
 
 
 ENDED = (State.SUCCEEDED, State.FAILED, State.CANCELLED)
+LIVE = tuple(state for state in State if state not in ENDED)
+# The reasons for which an attempt is ended early through no fault or wish of its own, so that its job may go on.
+INTERRUPTIONS = ("budget", "preempted", "moved", "idle", "heat", "no capacity")
 
 
 class Source(models.IntegerChoices):
@@ -54,6 +57,7 @@ class Job(models.Model):
         indexes = [
             *(models.Index(fields=[name, "start"], name=f"job_{name}") for name in ("team", "workload", "state")),
             *(models.Index(fields=[name], name=f"job_{name}") for name in ("project", "user", "end")),
+            models.Index(fields=["team", "workload", "start"], condition=~Q(workload=""), name="job_team_workload"),
             GinIndex(OpClass(Upper("name"), "gin_trgm_ops"), name="job_name_parts"),  # For `name__icontains`.
         ]
 
@@ -84,6 +88,11 @@ class Attempt(models.Model):
                 condition=Q(start=None, end=None) | Q(start__isnull=False, end__isnull=False, end__gte=F("start")),
             )
         ]
+
+    @property
+    def outcome(self) -> str:
+        """Its state, as people are told it: nobody cancelled an attempt that was interrupted."""
+        return "stopped" if self.state == State.CANCELLED and self.reason in INTERRUPTIONS else self.state
 
 
 class Holding(models.Model):

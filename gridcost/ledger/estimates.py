@@ -1,7 +1,7 @@
 """What an attempt that has not yet run would cost, by the same function that will price it."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from decimal import Decimal
@@ -31,13 +31,14 @@ class Estimate:
 class Estimator:
     """Prices attempts that would lie between `start` and `end`. Make one, and ask it many times."""
 
-    def __init__(self, start: datetime, end: datetime) -> None:
+    def __init__(self, start: datetime, end: datetime, hosts: Collection[str] | None = None) -> None:
+        """Naming the only `hosts` that it will be asked about spares it reading the rest."""
         window = window_load(start, end)
         # A month that has no exchange rate yet is estimated at the latest one before it.
         known = sorted(window.exchange.items())
         exchange = {(m.day, code): rate for m in window.months for (month, code), rate in known if month <= m.day}
         self._window = replace(window, exchange=exchange)
-        self.fleet = fleet_load(self._window)
+        self.fleet = fleet_load(self._window, hosts)
 
     def expected(self, pool: str, model: str, held: Sequence[Held], end: datetime, terms: str = "") -> Estimate:
         """The full cost from the start until `end`, if it ran alone in its pool and drew what a held chip does."""

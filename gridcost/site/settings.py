@@ -89,6 +89,8 @@ WEB_EXTENSIONS = [
 ]
 # Modules outside gridcost.exchange that add kinds of import.
 IMPORT_EXTENSIONS = ["scheduler.kinds"]
+# The function that checks the settings in a row of the pools table.
+POOL_SETTINGS = "scheduler.backends.settings_read"
 # The function that gives the worst case of each queued job, for the preview of a budget.
 QUEUED_WORST_CASES = "scheduler.quotes.queued_worst_cases"
 GOOGLE_CREDENTIALS = os.environ.get("GRIDCOST_GOOGLE_CREDENTIALS", "")

@@ -59,6 +59,11 @@ class Order(BaseModel):
     epochs: int | None
     epoch_s: float | None  # What an epoch is expected to take.
 
+    @property
+    def takes_spare_cores(self) -> bool:
+        """Whether it runs on the cores of hosts with accelerators."""
+        return any(held.cores for held in self.held)
+
 
 class Phase(StrEnum):
     PENDING = "pending"  # Accepted, and not yet billed.

@@ -1,5 +1,6 @@
 """How an order's chips are spread over machines."""
 
+from math import ceil
 from typing import NamedTuple
 
 from pydantic import Field
@@ -20,7 +21,8 @@ class Spread(NamedTuple):
 
     hosts: int
     chips: int  # On each.
-    names: tuple[str, ...] = ()  # The hosts of all its slices, if the plan chose them.
+    names: tuple[str, ...]  # The hosts of all its slices, if the plan chose them.
+    memory_mib: int  # On each. 0 leaves it to the engine.
 
 
 def spread_of(order: Order, settings: SpreadSettings) -> Spread:
@@ -32,4 +34,6 @@ def spread_of(order: Order, settings: SpreadSettings) -> Spread:
     else:
         most = settings.chips_per_host or (chips if order.kind == "cpu" else 8)
         hosts = next(count for count in range(1, chips + 1) if chips % count == 0 and chips <= count * most)
-    return Spread(hosts, chips // hosts, names)
+    # Where it takes the cores of a host with accelerators, the pool's memory is still for each accelerator.
+    share = 1 / settings.cores_per_chip if order.takes_spare_cores else 1
+    return Spread(hosts, chips // hosts, names, ceil((settings.memory_per_chip or 0) * share * (chips // hosts) * 1024))

@@ -1,6 +1,6 @@
 """Reads a plan's snapshot from the database."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from decimal import Decimal
@@ -9,9 +9,10 @@ from django.db.models import Q
 
 from gridcost.accounts.models import Organisation
 from gridcost.fleet.catalogue import Catalogue
-from gridcost.fleet.models import EgressRate, ExchangeRate
+from gridcost.fleet.models import EgressRate, ExchangeRate, Pool
 from gridcost.money import MICROS
-from gridcost.policy.selectors import standings
+from gridcost.policy.rules import Scope
+from gridcost.policy.selectors import standings_enforced
 from scheduler import models
 from scheduler.loading.conditions import Conditions
 from scheduler.loading.demand import Demand, DemandLoader
@@ -19,7 +20,7 @@ from scheduler.loading.occupancy import Occupancy
 from scheduler.loading.plant import Plant
 from scheduler.loading.prices import Prices
 from scheduler.loading.queue import Queued
-from scheduler.loading.stocks import Supply, SupplyLoader, dispatched_pools
+from scheduler.loading.stocks import SupplyLoader, dispatched_pools
 from scheduler.planner.snapshot import Outage, Snapshot, Stock
 
 
@@ -28,37 +29,42 @@ class Loaded:
     """A snapshot, and what acting on its plan needs."""
 
     snapshot: Snapshot
-    supply: Supply
+    pools: Mapping[str, Pool]
     demand: Demand
     occupancy: Occupancy
     prices: Prices
 
 
 def snapshot_load(queue: Sequence[Queued], conditions: Conditions, now: datetime) -> Loaded:
-    catalogue, plant, prices = Catalogue(), Plant(now), Prices(now)
-    spans_s = {queued.time_left_s(now.timestamp()) + queued.notice_s for queued in queue}
-    supply = SupplyLoader(now, plant, prices, catalogue).load(dispatched_pools(), conditions.congestion, spans_s)
-    watts = prices.fleet.watts
+    catalogue = Catalogue()
+    plant = Plant(now, catalogue)
+    supply, prices = (
+        SupplyLoader(now, plant, catalogue).load(dispatched_pools(), conditions.congestion),
+        Prices(now, plant),
+    )
     demand = DemandLoader(queue, supply.stocks, catalogue, now).load(conditions.idle_s)
+    spans_s = {queued.time_left_s(now.timestamp()) + queued.notice_s for queued in queue}
+    stocks = [prices.priced(stock, spans_s) if stock.model in demand.models else stock for stock in supply.stocks]
     occupancy = Occupancy(now, demand.planned)
-    rack_watts, site_watts = plant.headroom(watts, occupancy.devices, conditions)
-    reach_s = max((stock.ceilings[-1].reach_s for stock in supply.stocks), default=0)
+    rack_watts, site_watts = plant.headroom(occupancy.devices, conditions)
+    reach_s = max((stock.ceilings[-1].reach_s for stock in stocks if stock.model in demand.models), default=0)
+    payers = {Scope(queued.spec.team, queued.spec.project) for queued in queue}
     quotas = models.Quota.objects.values_list("team__name", "model", "chips")
     snapshot = Snapshot(
         now_s=now.timestamp(),
         jobs=demand.jobs,
-        stocks=supply.stocks,
+        stocks=stocks,
         closed=supply.closed,
-        outages=_outages(supply.stocks, now),
-        outside=list(occupancy.outside(supply.stocks)),
-        budgets=standings(now, now + timedelta(seconds=reach_s)),
+        outages=_outages(stocks, now),
+        outside=list(occupancy.outside(stocks)),
+        budgets=standings_enforced(payers, now, now + timedelta(seconds=reach_s)),
         quotas={(team, model): chips for team, model, chips in quotas},
         egress_per_gib=_egress_per_gib(now),
         rack_watts=rack_watts,
         site_watts=site_watts,
-        zones=plant.zones(watts, occupancy.devices, conditions),
+        zones=plant.zones(occupancy.devices, conditions),
     )
-    return Loaded(snapshot, supply, demand, occupancy, prices)
+    return Loaded(snapshot, supply.pools, demand, occupancy, prices)
 
 
 def _outages(stocks: Sequence[Stock], now: datetime) -> dict[str, Outage]:

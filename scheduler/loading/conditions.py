@@ -12,7 +12,7 @@ from django.db.models import Q
 
 from gridcost.clock import to_ms
 from gridcost.errors import Refused
-from gridcost.fleet.catalogue import Catalogue
+from gridcost.fleet.catalogue import CPU, Catalogue
 from gridcost.fleet.models import Backend, Host, Pool
 from gridcost.jobs.models import Attempt, Holding, State
 from scheduler.backends import engine_of
@@ -118,7 +118,7 @@ def _idleness(
         heard[host] += [] if device is None else [device]
     holdings = Holding.objects.filter(attempt__launch__live=True, attempt__state=State.RUNNING, attempt__pool__in=pools)
     chips: dict[Attempt, list[tuple[str, int]]] = defaultdict(list)
-    for holding in holdings.select_related("host", "attempt__pool"):
+    for holding in holdings.exclude(attempt__model=CPU).select_related("host", "attempt__pool"):
         host = holding.host.name if holding.host else ""
         chips[holding.attempt] += [(host, device) for device in holding.devices or heard[host] or [-1]]
     for attempt, held in chips.items():

@@ -25,6 +25,7 @@ class Demand:
     jobs: list[Job] = field(default_factory=list)
     refused: dict[str, str] = field(default_factory=dict)  # Jobs for which no hardware will do, and why.
     planned: set[int] = field(default_factory=set)  # The attempts that are among `jobs`.
+    models: set[str] = field(default_factory=set)  # That any of `jobs` has, or could have.
 
 
 class DemandLoader:
@@ -32,7 +33,7 @@ class DemandLoader:
         self._queue, self._catalogue, self._now_s = queue, catalogue, now.timestamp()
         self._stocks = {stock.name: (stock, {host.name for host in stock.hosts}) for stock in stocks}
         self._offered = {stock.model for stock in stocks}
-        self._timings = timings_load({queued.spec.workload for queued in queue} - {""})
+        self._timings = timings_load({(queued.spec.team, queued.spec.workload) for queued in queue})
         self._own_s = own_seconds_load([launch.pk for queued in queue for launch in queued.launches])
         launched = [queued.pk for queued in queue if queued.launches]
         done = Epoch.objects.filter(job__in=launched, end__isnull=False, interval=False)
@@ -55,7 +56,9 @@ class DemandLoader:
                     continue
                 job.run = run
                 demand.planned.add(live.pk)
+                demand.models.add(run.shape.model)
             demand.jobs.append(job)
+        demand.models.update(shape.model for shapes in self._shapes.values() for shape in shapes)
         return demand
 
     def _job(self, queued: Queued) -> Job:
@@ -89,7 +92,7 @@ class DemandLoader:
 
     def _need(self, spec: Spec, step: Stage, own: tuple[Timing, ...] = (), family: str = "") -> Need:
         # Of a job's stages, only the one with epochs does the workload's training.
-        workload = spec.workload if step.epochs or not spec.stages else ""
+        workload = (spec.team, spec.workload) if spec.workload and (step.epochs or not spec.stages) else ("", "")
         key = workload, own, step.hardware, step.memory, step.precision, step.portable, step.slices
         if key not in self._shapes:
             shapes = shapes_of(step, self._catalogue, self._offered)

@@ -3,27 +3,35 @@
 from collections import defaultdict
 from collections.abc import Collection
 from statistics import median
+from typing import TypeAlias
 
 from django.db import connection
 
 from gridcost.jobs.models import Measurement
 from scheduler.speeds import Timing
 
+Workload: TypeAlias = tuple[str, str]  # A team and a name. One team's speeds are not shown to another.
+
 # Code and data change, so only the latest runs on each shape count, and only the last epochs of each.
+# The limits keep the work the same however long the history is.
 _HISTORY = """
     WITH run AS (
-        SELECT workload.name AS workload, job.precision, job.id AS job_id, attempt.start, attempt."end", held.chips,
-            coalesce(nullif(attempt.model, ''), held.model, (
+        SELECT workload.team, workload.name AS workload, job.precision, job.id AS job_id, attempt.start, attempt."end",
+            held.chips, coalesce(nullif(attempt.model, ''), held.model, (
                 SELECT min(model) FROM (
                     SELECT model FROM fleet_rate WHERE pool_id = attempt.pool_id
                     UNION SELECT model FROM fleet_host WHERE pool_id = attempt.pool_id AND model <> ''
                 ) models HAVING count(*) = 1
             )) AS model
-        FROM unnest(%s::text[]) AS workload (name)
+        FROM unnest(%s::text[], %s::text[]) AS workload (team, name)
+        JOIN accounts_team team ON team.name = workload.team
         CROSS JOIN LATERAL (
-            SELECT id, precision FROM jobs_job job
-            WHERE workload = workload.name AND start IS NOT NULL
-                AND EXISTS (SELECT FROM jobs_epoch WHERE job_id = job.id)
+            SELECT id, precision FROM (
+                SELECT id, precision, start FROM jobs_job
+                WHERE team_id = team.id AND workload = workload.name AND NOT workload = '' AND start IS NOT NULL
+                ORDER BY start DESC LIMIT 1000
+            ) latest
+            CROSS JOIN LATERAL (SELECT FROM jobs_epoch WHERE job_id = latest.id LIMIT 1) epoch
             ORDER BY start DESC LIMIT 200
         ) job
         JOIN jobs_attempt attempt ON attempt.job_id = job.id AND attempt.start IS NOT NULL
@@ -34,10 +42,10 @@ _HISTORY = """
             WHERE holding.attempt_id = attempt.id
         ) held
     ), ranked AS (
-        SELECT *, row_number() OVER (PARTITION BY workload, model, chips, precision ORDER BY start DESC) AS age
+        SELECT *, row_number() OVER (PARTITION BY team, workload, model, chips, precision ORDER BY start DESC) AS age
         FROM run WHERE model IS NOT NULL AND chips > 0
     )
-    SELECT workload, model, chips, precision, percentile_cont(0.5) WITHIN GROUP (ORDER BY epoch.seconds)
+    SELECT team, workload, model, chips, precision, percentile_cont(0.5) WITHIN GROUP (ORDER BY epoch.seconds)
     FROM ranked CROSS JOIN LATERAL (
         SELECT extract(epoch FROM "end" - start) AS seconds FROM jobs_epoch
         WHERE job_id = ranked.job_id AND start >= ranked.start AND start < ranked."end" AND "end" > start
@@ -45,8 +53,8 @@ _HISTORY = """
         ORDER BY number DESC LIMIT 20
     ) epoch
     WHERE age <= 10
-    GROUP BY 1, 2, 3, 4
-    ORDER BY 1, 2, 3, 4
+    GROUP BY 1, 2, 3, 4, 5
+    ORDER BY 1, 2, 3, 4, 5
 """
 # The first epoch of an attempt warms up, so it takes two to tell its speed.
 _OWN = """
@@ -62,15 +70,16 @@ _OWN = """
 """
 
 
-def timings_load(workloads: Collection[str]) -> dict[str, list[Timing]]:
-    timings = defaultdict(list)
-    if workloads:
+def timings_load(workloads: Collection[Workload]) -> dict[Workload, list[Timing]]:
+    timings: dict[Workload, list[Timing]] = {workload: [] for workload in workloads if workload[1]}
+    if timings:
+        measured = _measured({name for _, name in timings})
         with connection.cursor() as cursor:
-            cursor.execute(_HISTORY, [list(workloads)])
-            for workload, *figures in cursor.fetchall():
-                timings[workload].append(Timing("history", *figures))
-        for (workload, model, chips), seconds in _measured(workloads).items():
-            timings[workload].append(Timing("measured", model, chips, "", seconds))
+            cursor.execute(_HISTORY, [list(column) for column in zip(*timings, strict=True)])
+            for team, name, *figures in cursor.fetchall():
+                timings[team, name].append(Timing("history", *figures))
+        for (_, name), known in timings.items():
+            known += measured[name]
     return timings
 
 
@@ -81,9 +90,12 @@ def own_seconds_load(attempts: Collection[int]) -> dict[int, float]:
         return dict(cursor.fetchall())
 
 
-def _measured(workloads: Collection[str]) -> dict[tuple[str, str, int], float]:
+def _measured(workloads: Collection[str]) -> dict[str, list[Timing]]:
     """The dispatcher sets no power cap, so of a sweep it takes the rows at the highest."""
     sweeps: dict[tuple[str, str, int], dict[float, list[float]]] = defaultdict(lambda: defaultdict(list))
     for row in Measurement.objects.filter(workload__in=workloads, seconds_per_epoch__gt=0, chips__gt=0).order_by("pk"):
         sweeps[row.workload, row.model, row.chips][row.power_limit_watts or float("inf")].append(row.seconds_per_epoch)
-    return {key: median(by_limit[max(by_limit)]) for key, by_limit in sweeps.items()}
+    timings = defaultdict(list)
+    for (workload, model, chips), by_limit in sweeps.items():
+        timings[workload].append(Timing("measured", model, chips, "", median(by_limit[max(by_limit)])))
+    return timings

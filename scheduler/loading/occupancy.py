@@ -5,14 +5,20 @@ from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime, timedelta
 from math import ceil
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from gridcost.jobs.models import ENDED, Holding
 from gridcost.jobs.records import Held
+from scheduler.loading.prices import held_of
 from scheduler.planner.snapshot import Stock, Use
 
 # Another scheduler's job that has given no sign for this long is taken to have ended.
 EVIDENCE = timedelta(minutes=15)
+
+
+def holdings_now(now: datetime) -> QuerySet[Holding]:
+    live = Q(attempt__launch__live=True) | Q(attempt__end__gte=now - EVIDENCE)
+    return Holding.objects.filter(live).exclude(attempt__state__in=ENDED)
 
 
 class Occupancy:
@@ -22,28 +28,30 @@ class Occupancy:
         self._ours: dict[str, set[int]] = defaultdict(set)
         self._unnamed: dict[str, float] = defaultdict(float)
         self._in_pools: dict[tuple[str, str, bool], float] = defaultdict(float)
-        live = Q(attempt__launch__live=True) | Q(attempt__end__gte=now - EVIDENCE)
-        holdings = Holding.objects.filter(live).exclude(attempt__state__in=ENDED)
-        fields = "attempt", "attempt__pool__name", "attempt__model", "attempt__terms", "host__name", "chips", "devices"
-        for attempt, pool, model, terms, host, chips, devices, price in holdings.values_list(
-            *fields, "host__purchase_price"
-        ):
+        self._cores: dict[str, float] = defaultdict(float)
+        fields = "attempt", "attempt__pool__name", "attempt__model", "attempt__terms", "host__name", "chips", "cores"
+        rows = holdings_now(now).values_list(*fields, "devices", "host__purchase_price")
+        for attempt, pool, model, terms, host, chips, cores, devices, price in rows:
             if price is not None:
                 self.devices[host].update(devices)
                 self._ours[host].update(devices if attempt in planned else ())
                 self._unnamed[host] += 0 if devices or attempt in planned else chips
+                self._cores[host] += 0 if chips or attempt in planned else cores
             elif attempt not in planned:
                 self._in_pools[pool, model, terms == "spot"] += chips
 
     def outside(self, stocks: Sequence[Stock]) -> Iterator[Use]:
         for stock in stocks:
             for host in () if stock.rented else stock.hosts:
-                others = len(self.devices[host.name] - self._ours[host.name]) + ceil(self._unnamed[host.name])
-                if others:
+                if others := self._others(stock, host.name):
                     yield Use(stock.name, min(others, host.chips), (host.name,))
         unplaced: Counter[str] = Counter()
         for (pool, model, spot), chips in self._in_pools.items():
-            alike = (s for s in stocks if s.pool.name == pool and model in ("", s.model) and s.spot == spot)
+            alike = (
+                s
+                for s in stocks
+                if s.pool.name == pool and model in ("", s.model) and s.spot == spot and not s.spare_cores
+            )
             if stock_name := next((stock.name for stock in alike), ""):
                 unplaced[stock_name] += ceil(chips)
         yield from (Use(name, chips) for name, chips in unplaced.items())
@@ -54,8 +62,14 @@ class Occupancy:
             return (Held(chips=chips),)
         each = chips // len(hosts)
         if stock.kind == "cpu":
-            return tuple(Held(host, each) for host in hosts)
+            return tuple(held_of(stock, host, each) for host in hosts)
         return tuple(Held(host, each, devices=self._devices_take(host, each)) for host in hosts)
+
+    def _others(self, stock: Stock, host: str) -> int:
+        cores = ceil(self._cores[host]) if stock.kind == "cpu" else 0
+        return cores + (
+            0 if stock.spare_cores else len(self.devices[host] - self._ours[host]) + ceil(self._unnamed[host])
+        )
 
     def _devices_take(self, host: str, count: int) -> tuple[int, ...]:
         taken = self.devices[host]

@@ -3,11 +3,14 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime
+from typing import NamedTuple
 
 from django.db.models import F, Q
 
 from gridcost.fleet import models
+from gridcost.fleet.catalogue import Catalogue
 from gridcost.fleet.models import Backend, Rack, SiteTerms
+from gridcost.ledger.loading.hardware import watts_of
 from gridcost.ledger.model.inputs import Watts
 from scheduler.loading.conditions import Conditions
 from scheduler.models import HeatWarning
@@ -15,32 +18,53 @@ from scheduler.planner.heat import zone_of
 from scheduler.planner.snapshot import Host, Zone
 
 _UNKNOWN = Watts(0, 0, 0)
+_BOUGHT = "purchase_price", "salvage", "support_per_year", "in_service", "life_months", "retired", "resale", "currency"
+
+
+class Owned(NamedTuple):
+    """A host in service. Thousands are read for each quote, which model instances would make slow."""
+
+    name: str
+    rack: str
+    pool: str
+    backend: str
+    site: str
+    model: str
+    chips: int
+    cores: int | None
+    base_watts: float | None
+    purchase: tuple[object, ...]
+
+    @property
+    def terms(self) -> tuple[object, ...]:
+        """All that its cost depends on."""
+        return self[2:]
 
 
 class Plant:
-    def __init__(self, now: datetime) -> None:
+    def __init__(self, now: datetime, catalogue: Catalogue) -> None:
+        self.watts = watts_of(catalogue)
         in_service = Q(purchase_price__isnull=False, in_service__lte=now) & (Q(retired=None) | Q(retired__gt=now))
-        self.hosts = list(models.Host.objects.filter(in_service).select_related("site", "pool").order_by("name"))
-        self._racks = {_within(rack.site, rack.name): rack for rack in Rack.objects.select_related("site")}
-        self._rack_limits = {name: r.power_limit_kw * 1000 for name, r in self._racks.items() if r.power_limit_kw}
+        own = "name", "rack", "pool__name", "pool__backend", "site__name", "model", "chips", "cores", "base_watts"
+        rows = models.Host.objects.filter(in_service, ignored=False).order_by("name").values_list(*own, *_BOUGHT)
+        self.hosts = [Owned._make((*row[: len(own)], row[len(own) :])) for row in rows]
+        racks = Rack.objects.values_list("site__name", "name", "power_limit_kw", "zone")
+        self._zones = {f"{site}/{name}": zone for site, name, _, zone in racks}
+        self._rack_limits = {f"{site}/{name}": kw * 1000 for site, name, kw, _ in racks if kw}
         terms = SiteTerms.objects.filter(Q(start=None) | Q(start__lte=now)).exclude(power_limit_kw=None)
         dated = terms.order_by(F("start").asc(nulls_first=True)).values_list("site__name", "power_limit_kw")
         self._site_limits = {site: kw * 1000 for site, kw in dated if kw is not None}
 
-    def hosts_of(self, pool: models.Pool) -> list[models.Host]:
-        return [host for host in self.hosts if host.pool_id == pool.pk]
-
-    def place(self, host: models.Host) -> Host:
+    def place(self, host: Owned) -> Host:
         """A host in no rack is a zone of its own."""
-        rack = _within(host.site, host.rack) if host.rack else ""
-        zone = self._racks[rack].zone if rack in self._racks else ""
-        return Host(host.name, host.chips, rack, _within(host.site, zone or host.rack or host.name))
+        rack = f"{host.site}/{host.rack}" if host.rack else ""
+        return Host(host.name, host.chips, rack, f"{host.site}/{self._zones.get(rack) or host.rack or host.name}")
 
     def is_limited(self, site: str, places: Iterable[Host]) -> bool:
         return site in self._site_limits or any(place.rack in self._rack_limits for place in places)
 
     def headroom(
-        self, watts: Mapping[str, Watts], held: Mapping[str, Collection[int]], conditions: Conditions
+        self, held: Mapping[str, Collection[int]], conditions: Conditions
     ) -> tuple[dict[str, float], dict[str, float]]:
         """For racks and for sites. Hosts that another scheduler fills count at their peak."""
         if not (self._rack_limits or self._site_limits):
@@ -49,9 +73,9 @@ class Plant:
         loads: dict[tuple[str, str], float] = defaultdict(float)
         measured: dict[tuple[str, str], float] = {}
         for host in self.hosts:
-            chip, site = watts.get(host.model, _UNKNOWN), host.site.name if host.site else ""
+            chip, site = self.watts.get(host.model, _UNKNOWN), host.site
             base = chip.base * host.chips if host.base_watts is None else host.base_watts
-            is_ours = host.pool is not None and host.pool.backend != Backend.OBSERVE
+            is_ours = host.backend != Backend.OBSERVE
             for kind, key, meter in (("rack", self.place(host).rack, host.rack), ("site", site, site)):
                 resting[kind, key] += base + host.chips * (chip.idle if is_ours else chip.peak)
                 loads[kind, key] += len(held.get(host.name, ())) * (chip.peak - chip.idle) if is_ours else 0
@@ -64,14 +88,12 @@ class Plant:
 
         return spare("rack", self._rack_limits), spare("site", self._site_limits)
 
-    def zones(
-        self, watts: Mapping[str, Watts], held: Mapping[str, Collection[int]], conditions: Conditions
-    ) -> dict[str, Zone]:
+    def zones(self, held: Mapping[str, Collection[int]], conditions: Conditions) -> dict[str, Zone]:
         if not conditions.heat:
             return {}
         chips, full_load = defaultdict(list), Counter[str]()
         for host in self.hosts:
-            zone, chip = self.place(host).zone, watts.get(host.model, _UNKNOWN)
+            zone, chip = self.place(host).zone, self.watts.get(host.model, _UNKNOWN)
             full_load[zone] += round(host.chips * (chip.peak - chip.idle))
             for device, heat in conditions.heat.get(host.name, {}).items():
                 at_work = heat.busy or device is None or device in held.get(host.name, ())
@@ -79,7 +101,3 @@ class Plant:
         warned = {zone: acted.timestamp() for zone, acted in HeatWarning.objects.values_list("zone", "acted")}
         found = {name: zone_of(readings, full_load[name]) for name, readings in chips.items()}
         return {name: zone._replace(warned_s=warned.get(name)) for name, zone in found.items() if zone}
-
-
-def _within(site: models.Site | None, name: str) -> str:
-    return f"{site.name if site else ''}/{name}"

@@ -40,6 +40,10 @@ class Prices:
         ceilings = tuple(ceiling for reach_s in reaches_s for ceiling in self._ceilings(stock, reach_s))
         return replace(self._rented(stock) if stock.rented else self._owned(stock), ceilings=ceilings)
 
+    def missing(self, stock: Stock) -> str:
+        """The price that it lacks in the coming hour, if any."""
+        return max(ceiling.missing_price for ceiling in self._ceilings(stock, HOUR_S))
+
     def worst(self, stock: Stock, chips: int, hosts: Collection[str], seconds: float) -> Worst:
         """The most that these chips can use in `seconds`, however late their pool may start them."""
         twins = [""] if stock.rented else [self._twins[host] for host in hosts]
@@ -85,7 +89,9 @@ class Prices:
         return [("", _MANY)] if stock.rented else dict.fromkeys((self._twins[h.name], h.chips) for h in stock.hosts)
 
     def _hour(self, stock: Stock, host: str, chips: int) -> Estimate:
-        return self._estimator(0).expected(stock.pool.name, stock.model, [held_of(stock, host, chips)], self._now + _HOUR)
+        return self._estimator(0).expected(
+            stock.pool.name, stock.model, [held_of(stock, host, chips)], self._now + _HOUR
+        )
 
     def _worst_of(self, stock: Stock, host: str, chips: int, seconds: float, reach_s: float) -> Worst:
         if (key := (stock.name, host, chips, seconds, _hours(reach_s))) not in self._worst:
@@ -124,7 +130,9 @@ def held_of(stock: Stock, host: str, chips: int) -> Held:
 
 
 def _ending(stock: Stock, when: datetime) -> str:
-    price = f"rate for {stock.model} in pool {stock.pool.name}" if stock.rented else f"electricity price at {stock.site}"
+    price = (
+        f"rate for {stock.model} in pool {stock.pool.name}" if stock.rented else f"electricity price at {stock.site}"
+    )
     return f"The {price} ends on {formats.when(when)}"
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from gridcost.jobs.models import ENDED
+from gridcost.jobs.models import LIVE
 from scheduler.backends.engine import Checkpoint
 from scheduler.models import Launch, Submission
 from scheduler.spec import Spec, Stage
@@ -62,7 +62,7 @@ _specs: dict[str, Spec] = {}
 
 def queue_load() -> list[Queued]:
     global _specs
-    open_ = Submission.objects.exclude(job__state__in=ENDED).order_by("pk")
+    open_ = Submission.objects.filter(job__state__in=LIVE).order_by("pk")
     fields = (
         "pk",
         "job__name",

@@ -23,7 +23,7 @@ class Choice:
     egress: float  # The part of both that is for sending data.
     time_limit_s: float
     staying: bool = False
-    egress_unpriced: bool = False  # It declares egress, and the site has no rate for any.
+    unrated_site: str = ""  # It sends data out of this site, which has no egress rate.
 
     def until_s(self, job: Job, now_s: float) -> float:
         return now_s + self.time_limit_s + job.notice_s + self.option.stock.pool.teardown_s
@@ -36,7 +36,9 @@ class Choice:
 def choice_of(job: Job, option: Option, grid: Grid, *, staying: bool = False) -> Choice:
     stock, speed = option.stock, option.shape.speed
     pool = stock.pool
-    transfer_s, egress = _transfers(job, stock, grid, staying) if job.data or job.onward or job.egress_gib else (0, 0)
+    transfer_s, egress, unrated = (
+        _transfers(job, stock, grid, staying) if job.data or job.onward or job.egress_gib else (0, 0, "")
+    )
     if speed.epoch_s and job.epochs_left is not None:
         work_s = job.epochs_left * speed.epoch_s
         seconds = max(work_s - job.run.unreported_s, 0) if staying and job.run else work_s + pool.start_up_s
@@ -51,24 +53,28 @@ def choice_of(job: Job, option: Option, grid: Grid, *, staying: bool = False) ->
     hours = seconds / HOUR_S * (STAYING_DISCOUNT if staying else 1)
     marginal = inf if (hourly := option.marginal) is None else hourly * hours
     full = inf if (hourly := option.full) is None else hourly * hours
-    unpriced = bool(job.egress_gib) and stock.site not in grid.snapshot.egress_per_gib
-    return Choice(option, seconds, late_s, marginal + egress, full + egress, egress, job.time_left_s, staying, unpriced)
+    return Choice(option, seconds, late_s, marginal + egress, full + egress, egress, job.time_left_s, staying, unrated)
 
 
-def _transfers(job: Job, stock: Stock, grid: Grid, staying: bool) -> tuple[float, float]:
-    """The seconds and the egress of bringing in what the job needs, and of sending on what it makes."""
-    prices = grid.snapshot.egress_per_gib
+def _transfers(job: Job, stock: Stock, grid: Grid, staying: bool) -> tuple[float, float, str]:
+    """The seconds and the egress of bringing in what the job needs, and of sending on what it makes.
+
+    A site with no egress rate is taken to have the highest that any has, so that it never wins by the lack.
+    """
     arriving = [data for data in job.data if data.pool != stock.pool.name and not staying]
     gib = sum(data.gib for data in arriving)
-    egress = sum(data.gib * prices.get(data.site, 0) for data in arriving if data.site != stock.site)
-    egress += job.egress_gib * prices.get(stock.site, 0)
+    sent = [(data.site, data.gib) for data in arriving if data.site != stock.site]
+    sent += [(stock.site, job.egress_gib)] if job.egress_gib else []
     if job.onward:
         following = [option.stock for option in grid.options(job.onward.need).usable]
         if all(other.pool.name != stock.pool.name for other in following):
             gib += job.onward.gib
         if all(other.site != stock.site for other in following):
-            egress += job.onward.gib * prices.get(stock.site, 0)
-    return gib * GIGABITS_PER_GIB / stock.pool.transfer_gbps, egress
+            sent.append((stock.site, job.onward.gib))
+    prices = grid.snapshot.egress_per_gib
+    egress = sum(each * prices.get(site, max(prices.values(), default=0)) for site, each in sent)
+    unrated = next((site for site, _ in sent if site not in prices), "")
+    return gib * GIGABITS_PER_GIB / stock.pool.transfer_gbps, egress, unrated
 
 
 def would_time_out(job: Job, choice: Choice) -> bool:
@@ -79,13 +85,13 @@ def is_congested(job: Job, choice: Choice) -> bool:
     return bool(choice.option.stock.pool.congestion) and not choice.staying
 
 
-def escapes_cost_limit(job: Job, choice: Choice) -> bool:
-    """Where a price is missing, nobody can tell whether an epoch costs too much."""
-    return job.need.max_cost_per_epoch is not None and not choice.option.stock.is_priced and not choice.staying
+def crowds_accelerators(job: Job, choice: Choice) -> bool:
+    """Their jobs may need more cores than they ask for."""
+    return choice.option.stock.spare_cores
 
 
 # A job would rather wait than take one of these, unless it has no other kind.
-AVOIDED: list[Callable[[Job, Choice], bool]] = [would_time_out, escapes_cost_limit, is_congested]
+AVOIDED: list[Callable[[Job, Choice], bool]] = [would_time_out, crowds_accelerators, is_congested]
 
 # The first that differs decides, and lower is better.
 Score = Callable[[Choice], float]

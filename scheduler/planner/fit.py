@@ -48,15 +48,18 @@ def known_draw(need: Need, option: Option) -> str:
 
 
 def cost_per_epoch(need: Need, option: Option) -> str:
-    cost = option.epoch_cost
-    if need.max_cost_per_epoch is None or cost is None or cost <= need.max_cost_per_epoch:
+    if need.max_cost_per_epoch is None:
+        return ""
+    if option.full is None:
+        return f"max_cost_per_epoch cannot be kept without a price. {option.stock.missing_price}".rstrip(". ")
+    if (cost := option.epoch_cost) is None or cost <= need.max_cost_per_epoch:
         return ""
     times = cost / need.max_cost_per_epoch
     return f"an epoch would cost {times:.2f} times max_cost_per_epoch, going by its {option.shape.speed.basis} speed"
 
 
 def is_borrowing(need: Need, stock: Stock) -> bool:
-    return bool(stock.pool.reserved_for) and need.team not in stock.pool.reserved_for
+    return bool(stock.pool.reserved_for) and need.team.casefold() not in stock.pool.reserved_for
 
 
 FILTERS: list[Callable[[Need, Option], str]] = [

@@ -54,7 +54,8 @@ def stock_chips(request: Request, snapshot: Snapshot) -> Iterator[Limit]:
 
 def pool_chips(request: Request, snapshot: Snapshot) -> Iterator[Limit]:
     pool = request.stock.pool
-    yield Limit(("pool", pool.name), pool.chips, request.chips, "chips", "the pool's limit")
+    if not request.stock.spare_cores:
+        yield Limit(("pool", pool.name), pool.chips, request.chips, "chips", "the pool's limit")
 
 
 def commitment(request: Request, snapshot: Snapshot) -> Iterator[Limit]:

@@ -98,15 +98,16 @@ class Purse:
 def worst_case(job: Job, choice: Choice, time_limit_s: float | None = None) -> Worst:
     seconds = choice.until_s(job, 0) + (0 if time_limit_s is None else time_limit_s - choice.time_limit_s)
     worst = _worst(choice.option.stock, choice.option.ask.request.chips, seconds, choice.egress)
-    if choice.egress_unpriced:
-        return worst._replace(unpriced=True, missing_price=f"Site {choice.option.stock.site} has no egress rate")
+    if choice.unrated_site and not worst.unpriced:
+        return worst._replace(unpriced=True, missing_price=f"Site {choice.unrated_site} has no egress rate")
     return worst
 
 
 def _worst(stock: Stock, chips: int, seconds: float, egress: float = 0) -> Worst:
-    _, micros, kwh = stock.ceiling(seconds)
+    _, micros, kwh, missing = stock.ceiling(seconds)
     chip_hours = chips * seconds / HOUR_S
-    return Worst(round((micros or 0) * chip_hours + egress), (kwh or 0) * chip_hours, micros is None, kwh is None)
+    amount = round((micros or 0) * chip_hours + egress)
+    return Worst(amount, (kwh or 0) * chip_hours, micros is None, kwh is None, missing)
 
 
 def _cover(accounts: Sequence[_Account], worst: Worst) -> bool:

@@ -71,6 +71,7 @@ class Ceiling(NamedTuple):
     reach_s: float
     micros: float | None
     kwh: float | None = None
+    missing_price: str = ""  # Why `micros` is unknown.
 
 
 class Use(NamedTuple):
@@ -135,7 +136,7 @@ class Pool(NamedTuple):
     name: str
     chips: float = inf
     tags: frozenset[str] = frozenset()
-    reserved_for: tuple[str, ...] = ()
+    reserved_for: tuple[str, ...] = ()  # Case-folded.
     lends: bool = False
     preemptible: bool = False
     checkpoint_site: str = ""
@@ -164,11 +165,12 @@ class Stock:
     hosts: tuple[Host, ...] = ()  # With none, the engine finds the machines.
     slice: tuple[int, ...] = ()  # The topology that each of its `hosts` has, if they are fixed slices.
     shares_slices: bool = False  # Each fixed slice is one machine, which small jobs can share.
+    spare_cores: bool = False  # Its chips are the cores that hosts with accelerators can spare.
     rented: bool = False
     spot: bool = False
 
-    full: float | None
-    marginal: float | None
+    full: float | None = None
+    marginal: float | None = None
     commitment: Commitment | None = None
     ceilings: tuple[Ceiling, ...] = (Ceiling(inf, None),)  # The nearest first.
     peak_watts: float | None = None
@@ -188,6 +190,10 @@ class Stock:
     @property
     def is_priced(self) -> bool:
         return self.ceilings[0].micros is not None
+
+    @property
+    def missing_price(self) -> str:
+        return self.ceilings[0].missing_price
 
 
 class Outage(NamedTuple):

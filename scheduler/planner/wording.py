@@ -46,9 +46,15 @@ def by_pool(reasons: Mapping[str, str]) -> str:
 def refusal(need: Need, options: Options, snapshot: Snapshot) -> str:
     if options.ruled_out:
         return f"No pool can run this job. {by_pool(options.ruled_out | dict(snapshot.closed))}"
+    wanted = list(dict.fromkeys(shape.model for shape in need.shapes))
     models = ", ".join(sorted({stock.model for stock in snapshot.stocks}))
-    wanted = (
-        " or ".join(dict.fromkeys(shape.model for shape in need.shapes)) or "hardware with its memory and precision"
-    )
-    offered = f"Those that take jobs have {models}." if models else "Give a pool a back end in the pools table."
-    return f"No pool that takes jobs has {wanted}. {offered} {by_pool(snapshot.closed)}".rstrip()
+    sentences = [
+        f"No pool that takes jobs has {' or '.join(wanted) or 'hardware with its memory and precision'}.",
+        models and f"Those that take jobs have {models}.",
+        models
+        and "cpu" in wanted
+        and "Owned hosts with accelerators lend their `cores`, if the hosts table gives them.",
+        by_pool(snapshot.closed),
+        not (models or snapshot.closed) and "Give a pool a back end in the pools table.",
+    ]
+    return " ".join(filter(None, sentences))

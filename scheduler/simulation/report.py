@@ -64,8 +64,11 @@ def simulate(
 
 def _grid(now: datetime) -> Snapshot:
     """Every pool that has a price, whether or not it takes jobs."""
-    supply = SupplyLoader(now, Plant(now), Prices(now), Catalogue()).load(Pool.objects.order_by("name"), {}, ())
-    return Snapshot(now_s=0, jobs=[], stocks=[stock for stock in supply.stocks if stock.is_priced])
+    catalogue = Catalogue()
+    plant = Plant(now, catalogue)
+    supply, prices = SupplyLoader(now, plant, catalogue).load(Pool.objects.order_by("name"), {}), Prices(now, plant)
+    stocks = (prices.priced(stock) for stock in supply.stocks if not stock.spare_cores)
+    return Snapshot(now_s=0, jobs=[], stocks=[stock for stock in stocks if stock.is_priced])
 
 
 def _period(start: date | None, end: date | None) -> tuple[datetime, datetime]:

@@ -17,7 +17,7 @@ from gridcost.exchange.tables.reader import Reader
 from gridcost.fleet.catalogue import Catalogue
 from gridcost.jobs import models
 from scheduler.fields import LONGEST_S
-from scheduler.loading.history import timings_load
+from scheduler.loading.history import Workload, timings_load
 from scheduler.planner.snapshot import Job, Need, Shape, Speed, Stock, Tier
 from scheduler.simulation.replay import Task
 from scheduler.speeds import Timing
@@ -63,7 +63,7 @@ def history_tasks(start: datetime, end: datetime, stocks: Sequence[Stock], *, ch
     ended = models.Attempt.objects.filter(start__gte=start, start__lt=end, state__in=models.ENDED)
     holdings = Prefetch("holdings", models.Holding.objects.select_related("host"))
     attempts = list(ended.select_related("job__team", "pool").prefetch_related(holdings).order_by("start", "pk"))
-    timings = timings_load({attempt.job.workload for attempt in attempts} - {""})
+    timings = timings_load({_workload(attempt.job) for attempt in attempts})
     offered = defaultdict(set)
     for stock in stocks:
         offered[stock.pool.name].add(stock.model)
@@ -78,11 +78,14 @@ def history_tasks(start: datetime, end: datetime, stocks: Sequence[Stock], *, ch
         if chips and seconds:
             ways = [
                 (model, chips, seconds),
-                *_alternatives(model, chips, seconds, timings.get(attempt.job.workload, ())),
+                *_alternatives(model, chips, seconds, timings.get(_workload(attempt.job), ())),
             ]
-            team = attempt.job.team.name if attempt.job.team else ""
-            tasks.append(_task(str(attempt.pk), team, attempt.start, ways, checkpoints))
+            tasks.append(_task(str(attempt.pk), _workload(attempt.job)[0], attempt.start, ways, checkpoints))
     return tasks
+
+
+def _workload(job: models.Job) -> Workload:
+    return job.team.name if job.team else "", job.workload
 
 
 def _alternatives(

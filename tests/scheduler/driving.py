@@ -59,7 +59,7 @@ class Grid:
         return response.json()["rows"]
 
     def load(self, kind, text):
-        import_run(kind, [File(f"{kind}.csv", text.encode())])
+        return import_run(kind, [File(f"{kind}.csv", text.encode())])
 
     def cancel(self, name):
         return self.api.post(f"/api/v1/jobs/{name}/cancel")

@@ -1,6 +1,10 @@
 from datetime import timedelta
 from decimal import Decimal
+from importlib import import_module
 
+from django.db import connection
+
+from gridcost.jobs.models import Attempt
 from gridcost.policy.models import Budget, Hold
 from gridcost.policy.services import budget_save
 from tests.builders import egress_rate, host, job, rate, readings, site, tariff
@@ -82,7 +86,7 @@ def test_an_unpriced_pool_takes_jobs_only_outside_enforced_budgets(grid):
     budget(1000)
     bound = grid.start()
     assert grid.states(free, bound) == ["running", "queued"]
-    assert "has no price" in grid.reason(bound)
+    assert "has no price. No rate for h100 in pool cloud." in grid.reason(bound)
 
 
 def test_a_budget_that_only_alerts_holds_nothing_back(grid):
@@ -98,7 +102,13 @@ def test_a_job_that_can_checkpoint_runs_for_as_long_as_its_budget_pays_and_resum
     assert "shortened" in grid.reason(name)
     grid.turn(hours=3)
     assert grid.states(name) == ["queued"]
+    assert [(attempt.outcome, attempt.reason) for attempt in grid.attempts(name)] == [("stopped", "budget")]
     assert Decimal("24.9") < grid.cost(name) <= 25
+
+    as_released = Attempt.objects.filter(job__name=name)
+    as_released.update(state="failed", reason="timeout")
+    connection.cursor().execute(import_module("scheduler.migrations.0004_waits").BUDGET_STOPS)
+    assert as_released.get().outcome == "stopped"
 
     amend(200)
     grid.turn()
@@ -116,7 +126,10 @@ def test_lowering_a_budget_stops_only_as_many_jobs_as_it_must_and_only_those_tha
     amend(250)
     grid.turn()
     assert grid.states(fixed, first, second) == ["running", "running", "queued"]
-    assert grid.attempts(second)[0].reason == "budget"
+    assert [(attempt.outcome, attempt.reason) for attempt in grid.attempts(second)] == [("stopped", "budget")]
+    grid.cancel(first)
+    grid.turn()
+    assert grid.attempts(first)[0].outcome == "cancelled"
 
 
 def test_a_tariff_that_rises_within_a_jobs_reach_is_held_for_and_does_not_block_the_job_behind(grid):
@@ -136,7 +149,9 @@ def test_a_rate_that_ends_before_the_job_does_is_no_price(grid):
     pool()
     rate(10, end="2026-01-10T15:00")
     budget(1000)
-    assert grid.states(grid.start(max_runtime="6h"), grid.start(max_runtime="2h")) == ["queued", "running"]
+    long, short = grid.start(max_runtime="6h"), grid.start(max_runtime="2h")
+    assert grid.states(long, short) == ["queued", "running"]
+    assert "The rate for h100 in pool cloud ends on 10 Jan 2026, 15:00." in grid.reason(long)
 
 
 def test_a_budget_in_kwh_counts_chips_at_their_peak(grid):

@@ -56,7 +56,7 @@ def test_quotas_and_racks_are_set_on_the_capacity_page_and_audited(grid):
         {"Team": "vision", "Model": "All accelerators", "Chips in use": "2", "Quota": "4"}
     ]
     assert table_of(page, "racks")[0]["Power limit (kW)"] == "12.5"
-    assert "not fully priced" in table_of(page, "pools")[0]["Note"]
+    assert "No electricity price for site dc." in table_of(page, "pools")[0]["Note"]
     assert AuditEvent.objects.filter(action__in=["quota added", "rack added"]).count() == 2
     assert "No host is in rack 'r9'" in text_of(finance.post("/capacity/rack", {"site": "dc", "rack": "r9"}))
 

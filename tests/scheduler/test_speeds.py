@@ -4,10 +4,11 @@ from decimal import Decimal
 
 import pytest
 
+from gridcost.accounts.models import Team
 from gridcost.jobs.models import Job
 from gridcost.policy.models import Message
 from scheduler.models import Launch, SimulatedRun
-from tests.builders import egress_rate, epochs, job
+from tests.builders import egress_rate, epochs, job, one
 from tests.policy.builders import budget
 from tests.scheduler.driving import CHECKPOINTS, pool
 
@@ -55,6 +56,11 @@ def test_with_no_history_the_catalogue_ranks_by_throughput_and_gives_no_figure_f
         ("fast", "catalogue", None),
         ("slow", "catalogue", None),
     ]
+
+
+def test_one_teams_runs_tell_another_nothing_of_a_workloads_speed(grid, fleet):
+    one(Team, "speech")
+    assert {row["seconds_per_epoch"] for row in grid.quote(team="speech", **RESNET)} == {None}
 
 
 def test_measurements_stand_in_for_history(grid, fleet):

@@ -133,11 +133,19 @@ def test_a_pool_that_only_observes_or_is_set_up_wrongly_takes_no_jobs(grid):
     assert "Pool tpus: it is closed. Its settings need correcting. fixed_slices:" in grid.refusal(hardware="v5e")
 
 
+def test_a_closed_pool_is_not_said_to_lack_a_back_end(grid):
+    pool(start_up="soon")
+    refusal = grid.refusal()
+    assert "Pool cloud: it is closed. Its settings need correcting. start_up:" in refusal
+    assert "Give a pool a back end" not in refusal
+
+
 def test_an_engineer_submits_and_cancels_only_for_their_own_team(grid):
     one(Team, "speech")
     theirs = grid.submit(team="speech")
     grid.api = with_token("engineer")
     assert [grid.post(path, team="speech").status_code for path in ("jobs", "quotes")] == [403, 403]
+    assert grid.post("jobs", team="nobody").status_code == 403
     assert grid.cancel(theirs).status_code == 404
     assert grid.cancel(grid.submit()).json()["state"] == "cancelled"
 

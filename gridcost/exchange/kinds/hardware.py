@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import pandas as pd
+from django.conf import settings
+from django.utils.module_loading import import_string
 
 from gridcost.accounts.roles import Actor
 from gridcost.exchange import columns
@@ -104,19 +106,21 @@ def _pools_read(reader: Reader, files: Sequence[File]) -> Iterator[Table]:
         given = {name: value for name, value in reader.options.values.items() if name in POOLS.names}
         others = find_header(file, POOLS, replace(reader.options, values=given)).ignored
         names = (re.sub(r"\W+", "_", name.lower()).strip("_") for name in (*others, *reader.options.values))
-        settings = [Column(name) for name in dict.fromkeys(names) if name and name not in POOLS.names]
-        yield reader.read(file, replace(POOLS, columns=(*POOLS.columns, *settings)))
+        own = [Column(name) for name in dict.fromkeys(names) if name and name not in POOLS.names]
+        yield reader.read(file, replace(POOLS, columns=(*POOLS.columns, *own)))
 
 
 def _pools_save(table: Table, actor: Actor) -> Counts:
     names = [name for name in table.frame.columns if name not in POOLS.names]
-    settings = [
-        {name: row[name] for name in names if row[name] and row["backend"] != Backend.OBSERVE} for row in table.rows()
-    ]
-    table.ignored += [table.headings.get(name, name) for name in names if not any(name in kept for kept in settings)]
-    with_settings = replace(
-        table, frame=table.frame[POOLS.names].assign(settings=pd.Series(settings, table.frame.index))
-    )
+    taken = []
+    for line, row in table.numbered():
+        pool = Pool(name=row["pool"], backend=row["backend"], settings={name: row[name] for name in names if row[name]})
+        with table.blaming(line):
+            kept, notes = ({}, []) if pool.backend == Backend.OBSERVE else import_string(settings.POOL_SETTINGS)(pool)
+        taken.append(kept)
+        table.notes += notes
+    table.ignored += [table.headings.get(name, name) for name in names if not any(name in kept for kept in taken)]
+    with_settings = replace(table, frame=table.frame[POOLS.names].assign(settings=pd.Series(taken, table.frame.index)))
     return save_audited(with_settings, actor, Pool, "pool", name="pool")
 
 

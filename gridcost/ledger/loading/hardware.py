@@ -1,7 +1,7 @@
 """The fleet, with the prices that hold within a window."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from zoneinfo import ZoneInfo
@@ -19,15 +19,12 @@ from gridcost.ledger.model.inputs import Commitment, Fleet, Machine, Place, Rent
 from gridcost.ledger.model.rates import Rate, Window, plain
 
 
-def fleet_load(window: Window) -> Fleet:
+def fleet_load(window: Window, only: Collection[str] | None = None) -> Fleet:
+    """With `only`, it has no hosts but those."""
     catalogue = Catalogue()
     fleet = Fleet(
         sites=sites_load(window),
-        watts={
-            name: Watts(model.idle_watts, model.peak_watts, model.base_watts_per_chip or 0)
-            for name, model in catalogue.items()
-            if model.idle_watts is not None and model.peak_watts is not None
-        },
+        watts=watts_of(catalogue),
         cpu_models=frozenset(name for name, model in catalogue.items() if model.kind == DeviceModel.Kind.CPU),
     )
     rates = defaultdict(list)
@@ -38,10 +35,19 @@ def fleet_load(window: Window) -> Fleet:
     hosts = Host.objects.filter(~Q(purchase_price=None) | ~Q(first_reading=None), ignored=False).select_related(
         "pool", "site"
     )
+    hosts = hosts if only is None else hosts.filter(name__among=only)
     machines = {
         host.name: _machine(host, _place(host, rented, catalogue), fleet, window) for host in hosts.order_by("name")
     }
     return replace(fleet, machines=machines, rentals=rentals)
+
+
+def watts_of(catalogue: Catalogue) -> dict[str, Watts]:
+    return {
+        name: Watts(model.idle_watts, model.peak_watts, model.base_watts_per_chip or 0)
+        for name, model in catalogue.items()
+        if model.idle_watts is not None and model.peak_watts is not None
+    }
 
 
 def purchase_of(host: Host, default_zone: ZoneInfo) -> Purchase | None:

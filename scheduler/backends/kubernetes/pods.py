@@ -28,6 +28,7 @@ GKE_GPUS = {
     "v100": ["nvidia-tesla-v100"],
     "t4": ["nvidia-tesla-t4"],
 }
+_ACCELERATORS = ["nvidia.com/gpu", "amd.com/gpu", "google.com/tpu"]  # Their nodes are tainted by these names.
 
 
 def pod_of(order: Order, spread: Spread, settings: KubernetesSettings, peers: list[Json]) -> Json:
@@ -81,8 +82,8 @@ def _resource(order: Order) -> str:
 
 def _resources(order: Order, spread: Spread, settings: KubernetesSettings) -> Json:
     limits = {_resource(order): str(spread.chips)}
-    if settings.memory_per_chip:
-        limits["memory"] = f"{ceil(settings.memory_per_chip * spread.chips * 1024)}Mi"
+    if spread.memory_mib:
+        limits["memory"] = f"{spread.memory_mib}Mi"
     return {"limits": limits, "requests": {"cpu": str(spread.chips * settings.cores_per_chip)} | limits}
 
 
@@ -100,7 +101,8 @@ def _placement(order: Order, spread: Spread, settings: KubernetesSettings) -> Js
     if order.slice:
         selector["cloud.google.com/gke-tpu-accelerator"] = GKE_TPUS[order.slice.model]
         selector["cloud.google.com/gke-tpu-topology"] = "x".join(map(str, order.slice.topology))
-    tolerated = [*([_resource(order)] if order.kind != "cpu" else []), *(settings.spot_selector if order.spot else ())]
+    taints = _ACCELERATORS if order.takes_spare_cores else [] if order.kind == "cpu" else [_resource(order)]
+    tolerated = [*taints, *(settings.spot_selector if order.spot else ())]
     terms = [{"matchFields": [_rule("metadata.name", "In", [name])]} for name in spread.names]
     if rules := [] if terms else list(_rented_rules(order, settings)):
         terms = [{"matchExpressions": rules}]

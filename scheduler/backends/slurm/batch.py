@@ -60,7 +60,7 @@ def options_of(order: Order, workspace: Workspace, pool: str, settings: SlurmSet
         "ntasks-per-node": 1,
         "cpus-per-task": spread.chips * (1 if is_cpu else settings.cores_per_chip),
         "gres": "" if is_cpu else f"{settings.gres.replace('{model}', order.model)}:{spread.chips}",
-        "mem": f"{ceil(settings.memory_per_chip * spread.chips * 1024)}M" if settings.memory_per_chip else "",
+        "mem": f"{spread.memory_mib}M" if spread.memory_mib else "",
         # Slurm counts whole minutes, and may warn a minute early.
         "time": ceil((order.time_limit_s + order.notice_s) / 60) + 1,
         "signal": f"{WARNING}@{ceil(order.notice_s)}",
