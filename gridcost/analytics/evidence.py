@@ -1,15 +1,18 @@
 """A figure, the runs behind it, and its 95% interval. Pure."""
 
-from collections.abc import Sequence
 from math import exp, sqrt
-from statistics import NormalDist, fmean, median, stdev
+from statistics import NormalDist
 from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 FEWEST_RUNS = 3
 _Z = NormalDist().inv_cdf(0.975)
 # Student's t at 97.5%, by degrees of freedom. Between two entries the wider one holds.
 _T = {2: 4.303, 3: 3.182, 4: 2.776, 5: 2.571, 6: 2.447, 7: 2.365, 8: 2.306, 10: 2.228, 15: 2.131, 30: 2.042, 120: 1.98}
 _WIDEST_LOG = 20
+_ROUNDING = 1e-12  # What a difference of sums of squares can leave where there is no spread at all.
 
 
 class Figure(NamedTuple):
@@ -24,16 +27,34 @@ class Figure(NamedTuple):
     def enough(self) -> bool:
         return self.low is not None
 
+    def times(self, factor: float) -> "Figure":
+        value, low, high = (each and each * factor for each in (self.value, self.low, self.high))
+        return Figure(value, self.runs, low, high)
 
-def ratio_of(pairs: Sequence[tuple[float, float]], most: float = float("inf")) -> Figure:
-    """One sum over another, from a pair for each run. The interval is the delta method's, on a scale of logarithms."""
-    runs, above, below = len(pairs), sum(a for a, _ in pairs), sum(b for _, b in pairs)
+
+class Pairs(NamedTuple):
+    """Sums over a pair of numbers for each run."""
+
+    runs: int
+    above: float
+    below: float
+    above_squared: float
+    product: float
+    below_squared: float
+
+
+def ratio_of(pairs: Pairs, most: float = float("inf")) -> Figure:
+    """One sum over another. The interval is the delta method's, on a scale of logarithms."""
+    runs, above, below = pairs[:3]
     if not below:
         return Figure(runs=runs)
     value = above / below
     if runs < FEWEST_RUNS or value <= 0:
         return Figure(value, runs)
-    relative_error = stdev(a - value * b for a, b in pairs) * sqrt(runs) / abs(above)
+    residual = pairs.above_squared - 2 * value * pairs.product + value**2 * pairs.below_squared
+    relative_error = (
+        sqrt(residual * runs / (runs - 1)) / abs(above) if residual > _ROUNDING * pairs.above_squared else 0
+    )
     t = _T[max(freedom for freedom in _T if freedom < runs)]
     factor = exp(min(t * relative_error, _WIDEST_LOG))
     return Figure(min(value, most), runs, min(value / factor, most), min(value * factor, most))
@@ -59,17 +80,19 @@ def rate_of(events: int, exposure: float, runs: int) -> Figure:
     return Figure(events / exposure, runs, low / exposure, high / exposure)
 
 
-def median_of(values: Sequence[float]) -> Figure:
+def median_of(values: ArrayLike) -> Figure:
     """Between the two values whose ranks hold the true median 95% of the time. Up to 8 runs, those are the extremes."""
-    ranked, runs = sorted(values), len(values)
+    if not (runs := len(ranked := np.sort(values))):
+        return Figure()
+    middle = float(ranked[(runs - 1) // 2] + ranked[runs // 2]) / 2
     if runs < FEWEST_RUNS:
-        return Figure(median(ranked) if ranked else None, runs)
+        return Figure(middle, runs)
     outside = max(0, int((runs - 1 - _Z * sqrt(runs)) / 2))
-    return Figure(median(ranked), runs, ranked[outside], ranked[-1 - outside])
+    return Figure(middle, runs, float(ranked[outside]), float(ranked[-1 - outside]))
 
 
-def trimmed_mean(succeeded: Sequence[float], failures: int) -> float | None:
+def trimmed_mean(succeeded: ArrayLike, failures: int) -> float | None:
     """MLPerf's rule: the mean without the fastest and the slowest run. A failure ranks slowest, so two spoil it."""
-    if failures > 1 or len(succeeded) + failures < FEWEST_RUNS:
+    if failures > 1 or np.size(succeeded) + failures < FEWEST_RUNS:
         return None
-    return fmean(sorted(succeeded)[1 : None if failures else -1])
+    return float(np.sort(succeeded)[1 : None if failures else -1].mean())

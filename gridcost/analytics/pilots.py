@@ -1,15 +1,13 @@
 """Whether a pool on trial has passed its gates. A gate is decided only when its whole interval is on one side."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from math import exp, hypot, log
-from zoneinfo import ZoneInfo
 
 from gridcost.analytics.evidence import Figure
 from gridcost.analytics.models import Pilot
-from gridcost.analytics.scorecards import Score, scorecards
-from gridcost.clock import midnight
+from gridcost.analytics.results import Runs, merged
+from gridcost.analytics.scorecards import Scorecard
 
 MET, NOT_MET, UNDECIDED = "met", "not met", "too little evidence"
 _FIRST_DAY, _LAST_DAY = date(1970, 1, 1), date(2200, 1, 1)
@@ -47,14 +45,14 @@ class Trial:
         return next((verdict for verdict in (NOT_MET, UNDECIDED) if verdict in verdicts), MET)
 
 
-def trials(zone: ZoneInfo) -> list[Trial]:
-    return [_trial(pilot, zone) for pilot in Pilot.objects.select_related("pool", "baseline").order_by("name")]
+def trials() -> list[Trial]:
+    return [_trial(pilot) for pilot in Pilot.objects.select_related("pool", "baseline").order_by("name")]
 
 
-def _trial(pilot: Pilot, zone: ZoneInfo) -> Trial:
-    period = midnight(pilot.start or _FIRST_DAY, zone), midnight(pilot.end or _LAST_DAY, zone)
-    scores = scorecards(pilot.workload, ended_in=period)
-    tried, baseline = (_pooled(scores, pool.name) for pool in (pilot.pool, pilot.baseline))
+def _trial(pilot: Pilot) -> Trial:
+    period = (pilot.start or _FIRST_DAY, min(pilot.end or _LAST_DAY, _LAST_DAY)) if pilot.start or pilot.end else None
+    card = Scorecard(Runs(pilot.workload, period=period))
+    tried, baseline = (_pooled(card, pool.name) for pool in (pilot.pool, pilot.baseline))
     gates = []
     if pilot.min_throughput_percent is not None:
         name = "throughput_per_dollar"
@@ -71,12 +69,10 @@ def _trial(pilot: Pilot, zone: ZoneInfo) -> Trial:
     return Trial(pilot, gates)
 
 
-def _pooled(scores: Sequence[Score], pool: str) -> dict[str, Figure]:
+def _pooled(card: Scorecard, pool: str) -> dict[str, Figure]:
     """The figures of all the pool's runs, whatever their size and precision."""
-    if not (own := [score for score in scores if score.setup.pool == pool]):
-        return {}
-    runs, heat = [run for score in own for run in score.outcomes], [each for score in own for each in score.heat]
-    return Score(own[0].setup, runs, own[0].unit, heat).evidence
+    own = [result for result in card.results if result.setup.pool == pool]
+    return card.scores([merged(own)])[0].evidence if own else {}
 
 
 def _relative(ours: Figure, theirs: Figure) -> Figure:

@@ -5,7 +5,8 @@ from fractions import Fraction
 from statistics import median
 from typing import NamedTuple
 
-from gridcost.analytics.runs import EpochRun, Run, per
+from gridcost.analytics.results import per
+from gridcost.analytics.runs import EpochRun, Run
 from gridcost.jobs.models import Source, State
 from gridcost.money import split
 

@@ -1,4 +1,4 @@
-"""One rank for each vendor, from weighted figures on the workloads that all of them have run. Pure."""
+"""One rank for each vendor, from weighted figures on the workloads that all of them have run."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from gridcost.analytics.evidence import FEWEST_RUNS
-from gridcost.analytics.scorecards import FIGURES, Score
+from gridcost.analytics.results import Result
+from gridcost.analytics.scorecards import FIGURES, Score, Scorecard
 
 WEIGHED = {name: title for name, title in FIGURES.items() if name != "promised_lead_days"}
 DEFAULT_WEIGHTS = dict.fromkeys(WEIGHED, 0) | {
@@ -51,30 +52,28 @@ class Ranking:
     not_counted: list[str]  # The figures that have a weight, and that some vendor lacks on every workload.
 
 
-def vendors_by_workload(scores: Iterable[Score]) -> dict[str, set[str]]:
+def _vendors_by_workload(results: Iterable[Result]) -> dict[str, set[str]]:
     """A run that moved between vendors speaks for none of them."""
     vendors = defaultdict(set)
-    for score in scores:
-        if score.setup.vendor and " + " not in score.setup.vendor:
-            vendors[score.setup.workload].add(score.setup.vendor)
+    for setup in (result.setup for result in results):
+        if setup.vendor and " + " not in setup.vendor:
+            vendors[setup.workload].add(setup.vendor)
     return vendors
 
 
-def vendors_named(scores: Iterable[Score], names: Iterable[str]) -> dict[str, str | None]:
-    """Each name's vendor, whatever its case, or None if no run speaks for it."""
-    known = set().union(*vendors_by_workload(scores).values())
-    spelled = {vendor.casefold(): vendor for vendor in sorted(known)}
-    return {name: name if name in known else spelled.get(name.casefold()) for name in names}
+def vendors_of(results: Iterable[Result]) -> list[str]:
+    return sorted(set().union(*_vendors_by_workload(results).values()))
 
 
-def ranking(scores: Sequence[Score], vendors: Collection[str], weights: Mapping[str, float]) -> Ranking:
+def ranking(card: Scorecard, vendors: Collection[str], weights: Mapping[str, float]) -> Ranking:
     """With no `vendors`, it ranks those of the workload that most have run."""
-    ran = vendors_by_workload(scores)
+    ran = _vendors_by_workload(card.results)
     most_run = max([set(), *ran.values()], key=len)
     chosen = sorted(set(vendors) or most_run)
     shared = sorted(workload for workload, found in ran.items() if found.issuperset(chosen))
-    best = {(s.setup.workload, s.setup.vendor): s for s in sorted(scores, key=_preference, reverse=True)}
-    entries = [[best[workload, vendor] for vendor in chosen] for workload in shared]
+    best = {(s.setup.workload, s.setup.vendor): s for s in sorted(card.results, key=_preference, reverse=True)}
+    scores = iter(card.scores([best[workload, vendor] for workload in shared for vendor in chosen]))
+    entries = [[next(scores) for _ in chosen] for _ in shared]
     wanted = [name for name in WEIGHED if weights.get(name)]
     marks = {name: found for name in wanted if (found := _mean_marks(name, entries))}
     whole = sum(weights[name] for name in marks)
@@ -94,7 +93,7 @@ def ranking(scores: Sequence[Score], vendors: Collection[str], weights: Mapping[
     return Ranking(sorted(standings, key=lambda standing: standing.rank), shared, not_shared, not_counted)
 
 
-def _preference(score: Score) -> tuple[object, ...]:
+def _preference(score: Result) -> tuple[object, ...]:
     """A vendor is judged on its cheapest way to the target, of those with enough runs if it has any."""
     costs = score.cost_to_target, score.cost_per_epoch
     return score.runs < FEWEST_RUNS, *((cost is None, cost) for cost in costs), score.setup

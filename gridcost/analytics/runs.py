@@ -1,31 +1,19 @@
 """What a job's cost went on: its epochs, and everything that was not one."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime
-from fractions import Fraction
 from functools import cached_property
-from math import inf
 from statistics import median
 
-from gridcost.analytics.slowdowns import Slowdown, excess_shares, slowdowns_of
+from gridcost.analytics.parts import Slowdown, cut_short, lost_epochs, parts_of
+from gridcost.analytics.results import per
+from gridcost.analytics.slowdowns import slowdowns_of
+from gridcost.analytics.stays import stays_of
 from gridcost.jobs.models import ENDED, Attempt, Epoch, Job, Source, State
 from gridcost.ledger.figures import Totals
 from gridcost.ledger.model.charges import Component
 from gridcost.ledger.models import EpochCost, JobTotal
-from gridcost.money import split
-
-# The parts of a job's cost, which add up to all of it.
-PARTS = {
-    "productive": "Productive epochs",
-    "start_up": "Start-up",
-    "gaps": "Checkpoints and other gaps",
-    "lost": "Lost work",
-    "throttling": "Throttling",
-    "stalls": "Transfer stalls",
-    "egress": "Egress",
-}
 
 
 @dataclass
@@ -110,11 +98,6 @@ class Run:
         return round(median(costs)) if costs else None
 
 
-def per(figures: Totals, count: int | Fraction) -> int | None:
-    """A cost per something. With part of the cost unpriced, it would be too low, so there is none."""
-    return round(Fraction(figures.amount, count)) if count and not figures.unpriced else None
-
-
 def runs_of(jobs: Iterable[Job]) -> list[Run]:
     """The runs of these jobs, in a fixed number of queries."""
     jobs = list(jobs)
@@ -123,20 +106,43 @@ def runs_of(jobs: Iterable[Job]) -> list[Run]:
     for attempt in Attempt.objects.filter(job__in=jobs).exclude(start=None).select_related("pool").order_by("start"):
         attempts[attempt.job_id].append(attempt)
     for epoch in Epoch.objects.filter(job__in=jobs).order_by("start", "number"):
-        epochs[epoch.job_id].append(EpochRun(epoch))
+        epochs[epoch.job_id].append(epoch)
     job_of = {attempt.pk: attempt.job_id for found in attempts.values() for attempt in found}
     for cost in EpochCost.objects.filter(epoch_id__in=Epoch.objects.filter(job__in=jobs).values("pk")).order_by("day"):
         costs[job_of.get(cost.attempt_id)].append(cost)
-    by_epoch = {run.epoch.pk: run for found in epochs.values() for run in found}
-    for pk, slowdown in slowdowns_of([run.epoch for run in by_epoch.values()]).items():
-        by_epoch[pk].slowdown = slowdown
-    return [_run(job, attempts[job.pk], totals.get(job.pk), epochs[job.pk], costs[job.pk]) for job in jobs]
+    slowdowns = slowdowns_of(epochs, stays_of(epochs.keys()))
+    return [
+        _run(job, attempts[job.pk], totals.get(job.pk), epochs[job.pk], costs[job.pk], slowdowns.get(job.pk, {}))
+        for job in jobs
+    ]
 
 
 def _run(
-    job: Job, attempts: list[Attempt], total: JobTotal | None, epochs: list[EpochRun], costs: Sequence[EpochCost]
+    job: Job,
+    attempts: list[Attempt],
+    total: JobTotal | None,
+    reported: Sequence[Epoch],
+    costs: Sequence[EpochCost],
+    slowdowns: Mapping[int, Slowdown],
 ) -> Run:
     figures, components = (total.figures, total.components) if total else (Totals(), {})
+    lost = lost_epochs(reported, attempts[-1].start if attempts and attempts[-1].state == State.RUNNING else None)
+    epochs = [EpochRun(each, lost=each.pk in lost, slowdown=slowdowns.get(each.pk, Slowdown())) for each in reported]
+    _charge(epochs, attempts, costs)
+    if attempts and attempts[-1].state not in ENDED and attempts[-1].source != Source.FILE:
+        _mark_pending(epochs, attempts[-1], costs)
+    charges = [(cost.attempt_id, cost.epoch_id, cost.after, sum(cost.components.values())) for cost in costs]
+    parts = parts_of(
+        *(figures.amount, components.get(Component.EGRESS, 0), reported, charges),
+        lost=lost,
+        interrupted=cut_short({attempt.pk: attempt.state for attempt in attempts}),
+        slowdowns=slowdowns,
+    )
+    ordered = {name.value: components[name] for name in Component if name in components}
+    return Run(job, attempts, figures, ordered, bool(total and total.overclaimed), epochs, parts if epochs else None)
+
+
+def _charge(epochs: Sequence[EpochRun], attempts: Sequence[Attempt], costs: Sequence[EpochCost]) -> None:
     numbers = {attempt.pk: number for number, attempt in enumerate(attempts, 1)}
     by_id = {run.epoch.pk: run for run in epochs}
     for cost in costs:
@@ -148,12 +154,6 @@ def _run(
             run.measured_kwh += cost.measured_kwh
             run.estimated_kwh += cost.estimated_kwh
             run.unpriced |= cost.unpriced
-    if attempts and attempts[-1].state not in ENDED and attempts[-1].source != Source.FILE:
-        _mark_pending(epochs, attempts[-1], costs)
-    _mark_lost(epochs, running_since=attempts[-1].start if attempts and attempts[-1].state == State.RUNNING else None)
-    parts = _parts(figures.amount, components, attempts, epochs, costs) if epochs else None
-    ordered = {name.value: components[name] for name in Component if name in components}
-    return Run(job, attempts, figures, ordered, bool(total and total.overclaimed), epochs, parts)
 
 
 def _mark_pending(epochs: Sequence[EpochRun], live: Attempt, costs: Sequence[EpochCost]) -> None:
@@ -165,44 +165,3 @@ def _mark_pending(epochs: Sequence[EpochRun], live: Attempt, costs: Sequence[Epo
         run.pending = True
         if (run.epoch.pk, False) in reached:
             return
-
-
-def _mark_lost(epochs: Sequence[EpochRun], running_since: datetime | None) -> None:
-    """Of an epoch's runs only the last completed one counts. The one that is under way is not lost yet."""
-    counted = {run.epoch.number: run for run in epochs if run.epoch.end and not run.epoch.interval}
-    for run in epochs:
-        under_way = run is epochs[-1] and running_since is not None and run.epoch.start >= running_since
-        run.lost = counted.get(run.epoch.number) is not run and not under_way
-    # Intervals are cut at checkpoints, so a job that goes back to a step repeats every interval from that step on.
-    resumed_at = inf
-    for run in reversed([run for run in epochs if run.epoch.interval]):
-        run.lost = run.epoch.number >= resumed_at
-        resumed_at = min(resumed_at, run.epoch.number)
-
-
-def _parts(
-    amount: int,
-    components: dict[str, int],
-    attempts: Sequence[Attempt],
-    epochs: Sequence[EpochRun],
-    costs: Sequence[EpochCost],
-) -> dict[str, int]:
-    parts = dict.fromkeys(PARTS, 0) | {"egress": components.get(Component.EGRESS, 0)}
-    kept = [run for run in epochs if not run.lost]
-    parts["lost"] = sum(run.components.total() for run in epochs if run.lost)
-    for run, shares in zip(kept, excess_shares([(run.seconds, run.slowdown) for run in kept]), strict=True):
-        cost = run.components.total()
-        divided = split(cost, [1 - sum(shares), *shares]) if any(shares) else [cost, 0, 0]
-        for name, micros in zip(("productive", "throttling", "stalls"), divided, strict=True):
-            parts[name] += micros
-
-    # An attempt that was cut short lost whatever it did after its last epoch.
-    cut_short = {a.pk for a in attempts if a is not attempts[-1] or a.state in (State.FAILED, State.CANCELLED)}
-    starts = {run.epoch.pk: run.epoch.start for run in epochs}
-    last_epoch = {cost.attempt_id: cost.epoch_id for cost in sorted(costs, key=lambda cost: starts[cost.epoch_id])}
-    for gap in costs:
-        if gap.after:
-            interrupted = gap.attempt_id in cut_short and last_epoch[gap.attempt_id] == gap.epoch_id
-            parts["lost" if interrupted else "gaps"] += sum(gap.components.values())
-    parts["start_up"] = amount - sum(parts.values())
-    return parts

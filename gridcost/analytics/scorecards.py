@@ -1,23 +1,17 @@
 """Vendors compared on what they delivered for one workload, never on what they promise."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from functools import cached_property
 
 from django.utils import timezone
 
-from gridcost.accounts.models import Team
 from gridcost.analytics.contracts.deliveries import LeadTime, lead_times
 from gridcost.analytics.evidence import Figure, median_of, rate_of, ratio_of, share_of, trimmed_mean
-from gridcost.analytics.heat import Heat, heat_of
-from gridcost.analytics.outcomes import Outcome, Setup, ended_jobs, outcomes_of
-from gridcost.analytics.runs import per
-from gridcost.ledger.figures import DUST, Totals
+from gridcost.analytics.results import UNITS, Result, Runs, Setup, Tally
+from gridcost.ledger.figures import DUST
 from gridcost.money import MICROS
 
-# Steps come last: what one is worth depends on the size of the batch.
-UNITS = ("tokens", "samples", "epochs", "steps")
 DEVICE_HOURS = 10_000
 FIGURES = {
     "throughput_per_dollar": "Work for the money",
@@ -38,122 +32,81 @@ IN_MONEY = ("cost_per_epoch", "cost_to_target")
 
 
 @dataclass(frozen=True)
-class Score:
-    """Over a setup's ended runs, failures included, since those were paid for too."""
+class Score(Result):
+    """A result, with the evidence for each of its figures."""
 
-    setup: Setup
-    outcomes: Sequence[Outcome]
+    tally: Tally
     unit: str  # Of throughput. It is the same for every setup of a workload.
-    heat: Sequence[Heat]  # Of the runs whose devices report it.
-    orders: Sequence[LeadTime] = ()  # Delivered, by its vendor and of its model.
-
-    @property
-    def jobs(self) -> list[str]:
-        return [run.job.name for run in self.outcomes]
-
-    @property
-    def runs(self) -> int:
-        return len(self.outcomes)
-
-    @cached_property
-    def succeeded(self) -> int:
-        return sum(run.succeeded for run in self.outcomes)
-
-    @cached_property
-    def epochs(self) -> int:
-        return sum(run.work["epochs"] for run in self.outcomes)
-
-    @cached_property
-    def figures(self) -> Totals:
-        return Totals.of(run.figures for run in self.outcomes)
-
-    @property
-    def cost_per_epoch(self) -> int | None:
-        return per(self.figures, self.epochs)
-
-    @property
-    def cost_to_target(self) -> int | None:
-        return per(self.figures, self.succeeded)
+    orders: Sequence[LeadTime]  # Delivered, by its vendor and of its model.
 
     @property
     def benchmark_seconds(self) -> float | None:
-        return trimmed_mean(self._times_to_target, self.runs - self.succeeded)
-
-    @property
-    def _times_to_target(self) -> list[float]:
-        return [run.wall_seconds for run in self.outcomes if run.succeeded]
+        return trimmed_mean(self.tally.times, self.runs - self.succeeded)
 
     @cached_property
     def evidence(self) -> dict[str, Figure]:
         """Each of `FIGURES`, with its runs and its interval. Money is in micros."""
         priced, metered = not self.figures.unpriced, self.figures.unmetered_chip_hours < DUST
-        has_carbon = metered and self.figures.no_carbon_kwh < DUST
-        # A run that succeeded and reported no progress did not waste its time: how it spent it is unknown.
-        reported = [run for run in self.outcomes if run.work or not run.succeeded]
-        productive = [(run.work["seconds"], run.held_seconds) for run in reported]
-        events, hours = sum(heat.events for heat in self.heat), sum(heat.device_hours for heat in self.heat)
+        has_carbon, sums = metered and self.figures.no_carbon_kwh < DUST, self.tally.sums
+        per_micro = self._ratio(self.unit, "amount", known=priced and sums[self.unit] > 0)
+        productive = self.tally.pairs("work_seconds", "reported_seconds", round(sums["reported"]))
+        events, hours, watched = round(sums["thermal_events"]), sums["watched_hours"], round(sums["watched"])
         return {
-            "throughput_per_dollar": self._ratio(
-                lambda run: (run.work[self.unit], run.figures.amount / MICROS),
-                known=priced and any(run.work[self.unit] for run in self.outcomes),
-            ),
-            "cost_per_epoch": self._ratio(lambda run: (run.figures.amount, run.work["epochs"]), known=priced),
-            "cost_to_target": self._ratio(lambda run: (run.figures.amount, run.succeeded), known=priced),
-            "wall_seconds": median_of(self._times_to_target),
-            "seconds_per_epoch": self._ratio(lambda run: (run.wall_seconds, run.work["epochs"]), known=True),
-            "kwh_per_epoch": self._ratio(lambda run: (run.figures.kwh, run.work["epochs"]), known=metered),
-            "carbon_kg_per_epoch": self._ratio(
-                lambda run: (run.figures.carbon_kg, run.work["epochs"]), known=has_carbon
-            ),
+            "throughput_per_dollar": per_micro.times(MICROS),
+            "cost_per_epoch": self._ratio("amount", "epochs", known=priced),
+            "cost_to_target": self._ratio("amount", "succeeded", known=priced),
+            "wall_seconds": median_of(self.tally.times),
+            "seconds_per_epoch": self._ratio("wall_seconds", "epochs", known=True),
+            "kwh_per_epoch": self._ratio("kwh", "epochs", known=metered),
+            "carbon_kg_per_epoch": self._ratio("carbon_kg", "epochs", known=has_carbon),
             "success_ratio": share_of(self.succeeded, self.runs),
-            "goodput": ratio_of(productive, most=1) if any(run.work for run in reported) else Figure(),
-            "thermal_events_per_10k_hours": rate_of(events, hours / DEVICE_HOURS, len(self.heat)),
+            "goodput": ratio_of(productive, most=1) if self.progressed else Figure(),
+            "thermal_events_per_10k_hours": rate_of(events, hours / DEVICE_HOURS, watched),
             "promised_lead_days": median_of([o.promised_days for o in self.orders if o.promised_days is not None]),
             "lead_days": median_of([order.delivered_days for order in self.orders]),
         }
 
-    def _ratio(self, pair: Callable[[Outcome], tuple[float, float]], *, known: bool) -> Figure:
-        return ratio_of([pair(run) for run in self.outcomes]) if known else Figure()
+    def _ratio(self, above: str, below: str, *, known: bool) -> Figure:
+        return ratio_of(self.tally.pairs(above, below, self.runs)) if known else Figure()
 
 
-def workloads(team: Team | None = None) -> list[str]:
-    return list(ended_jobs(team=team).order_by("workload").values_list("workload", flat=True).distinct())
+class Scorecard:
+    """Some runs' results, which are quick to read, and the scores of any of them, which are less so."""
 
+    def __init__(self, runs: Runs) -> None:
+        self.runs = runs
+        self.results = sorted(runs.results(), key=_rank)  # By workload, and within each the cheapest epoch first.
 
-def scorecards(
-    workload: str | None = None, team: Team | None = None, ended_in: tuple[datetime, datetime] | None = None
-) -> list[Score]:
-    """By workload, and within each the cheapest epoch first. `team` confines them to its runs, and hides orders."""
-    jobs = ended_jobs(workload, team, ended_in)
-    outcomes, heat = outcomes_of(jobs), heat_of(jobs)
-    orders = [] if team else lead_times(timezone.localdate())
-    units = _units([run for runs in outcomes.values() for run in runs])
-    scores = [
-        Score(
-            setup=setup,
-            outcomes=runs,
-            unit=units.get(setup.workload, "epochs"),
-            heat=[heat[run.job.pk] for run in runs if run.job.pk in heat],
-            orders=[order for order in orders if _is_for(order, setup)],
-        )
-        for setup, runs in outcomes.items()
-    ]
-    return sorted(scores, key=_rank)
+    def scores(self, results: Sequence[Result] | None = None) -> list[Score]:
+        """Of these results, or of all. A team's have no orders, which it may not see."""
+        results = self.results if results is None else results
+        orders, units = [] if self.runs.team else lead_times(timezone.localdate()), self._units()
+        return [
+            Score(
+                **vars(result),
+                tally=tally,
+                unit=units.get(result.setup.workload, "epochs"),
+                orders=[order for order in orders if _is_for(order, result.setup)],
+            )
+            for result, tally in zip(results, self.runs.tallies(results), strict=True)
+        ]
+
+    def _units(self) -> dict[str, str]:
+        """For each workload, the finest measure of work that every run with any progress has reported."""
+        lacking: dict[str, int] = {}
+        for result in self.results:
+            if result.progressed:
+                lacking[result.setup.workload] = lacking.get(result.setup.workload, 0) | result.lacking
+        return {
+            workload: next((unit for bit, unit in enumerate(UNITS) if not bits & 1 << bit), "epochs")
+            for workload, bits in lacking.items()
+        }
 
 
 def _is_for(order: LeadTime, setup: Setup) -> bool:
     return (order.vendor.casefold(), order.model) == (setup.vendor.casefold(), setup.model)
 
 
-def _units(outcomes: Sequence[Outcome]) -> dict[str, str]:
-    """For each workload, the finest measure of work that every run with any progress has reported."""
-    common: dict[str, set[str]] = {}
-    for run in outcomes:
-        if run.work:
-            common[run.job.workload] = run.work.keys() & common.get(run.job.workload, UNITS)
-    return {workload: next(filter(found.__contains__, UNITS), "epochs") for workload, found in common.items()}
-
-
-def _rank(score: Score) -> tuple[object, ...]:
-    costs = score.cost_per_epoch, score.cost_to_target
-    return score.setup.workload, *((cost is None, cost) for cost in costs), score.setup
+def _rank(result: Result) -> tuple[object, ...]:
+    costs = result.cost_per_epoch, result.cost_to_target
+    return result.setup.workload, *((cost is None, cost) for cost in costs), result.setup

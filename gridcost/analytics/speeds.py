@@ -3,26 +3,26 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import timedelta
 from statistics import median
 
-from django.db.models import F, QuerySet, Sum
+from django.contrib.postgres.expressions import ArraySubquery
+from django.db.models import OuterRef
 
 from gridcost.accounts.models import Team
-from gridcost.analytics.outcomes import ended_jobs, kept_epochs, outcomes_of
-from gridcost.clock import to_ms
-from gridcost.jobs.models import Attempt, Holding, Job, Measurement
+from gridcost.analytics import results
+from gridcost.analytics.models import Cohort, RunSummary
+from gridcost.jobs.models import Measurement
 from gridcost.ledger.figures import DUST
 from gridcost.ledger.model.energy import JOULES_PER_KWH
-from gridcost.ledger.models import EpochCost
-from telemetry.meters import Quantity
-from telemetry.selectors import gauges_read, latest_readings
+from gridcost.storage import among
 
 RUNS, MEASUREMENTS = "runs", "measurements"
-# Each run's power limit is a read of raw samples, so it is made for the latest runs, and for a short time.
-LIMITS_READ = 50
+LATEST_RUNS = 50  # Of each team on each setup. A curve is of today, and code and data change.
 _TRACE = 0.01  # A meter's first and last minutes leave a little of any run's energy to be estimated.
-_GLANCE = timedelta(minutes=15)
+_READ = (
+    *("cohort", "epochs", "work_seconds", "epochs_kwh", "power_limit_watts"),
+    *("measured_kwh", "estimated_kwh", "unmetered_chip_hours"),
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,13 +45,12 @@ class Speed:
 
 
 def workloads(team: Team | None = None) -> list[str]:
-    run = ended_jobs(team=team).values_list("workload", flat=True)
-    return sorted({*run.distinct(), *Measurement.objects.values_list("workload", flat=True).distinct()})
+    return sorted({*results.workloads(team), *Measurement.objects.values_list("workload", flat=True).distinct()})
 
 
 def speeds_of(workload: str, team: Team | None = None) -> list[Speed]:
-    """One for each run and each measurement."""
-    return [*_of_runs(ended_jobs(workload, team)), *map(_measured, Measurement.objects.filter(workload=workload))]
+    """One for each of the latest runs, and each measurement."""
+    return [*_of_runs(workload, team), *map(_measured, Measurement.objects.filter(workload=workload))]
 
 
 def uncapped(speeds: Sequence[Speed]) -> list[Speed]:
@@ -92,49 +91,23 @@ def _measured(row: Measurement) -> Speed:
     )
 
 
-def _of_runs(jobs: QuerySet[Job]) -> Iterator[Speed]:
+def _of_runs(workload: str, team: Team | None) -> Iterator[Speed]:
     """A run that changed its model or its size has no one speed."""
-    kwh, limits = _epochs_kwh(jobs), _power_limits(jobs)
-    for setup, outcomes in outcomes_of(jobs).items():
-        for run in outcomes:
-            epochs, metered = run.work["epochs"], run.figures.unmetered_chip_hours < DUST
-            if epochs and run.work["seconds"] and setup.model and " + " not in setup.model and not run.resized:
-                yield Speed(
-                    source=RUNS,
-                    model=setup.model,
-                    chips=setup.chips,
-                    variant=setup.precision,
-                    power_limit_watts=limits.get(run.job.pk),
-                    pool=setup.pool,
-                    seconds=run.work["seconds"] / epochs,
-                    kwh=kwh[run.job.pk] / epochs if metered and kwh[run.job.pk] else None,
-                    estimated=metered and run.figures.estimated_kwh > run.figures.kwh * _TRACE,
-                )
-
-
-def _epochs_kwh(jobs: QuerySet[Job]) -> dict[int, float]:
-    job_of = dict(Attempt.objects.filter(job__in=jobs).values_list("pk", "job"))
-    costs = EpochCost.objects.filter(after=False, epoch_id__in=kept_epochs(jobs).values("pk"))
-    kwh: dict[int, float] = defaultdict(float)
-    for attempt, drawn in costs.values_list("attempt_id").annotate(kwh=Sum(F("measured_kwh") + F("estimated_kwh"))):
-        if attempt in job_of:
-            kwh[job_of[attempt]] += drawn
-    return kwh
-
-
-def _power_limits(jobs: QuerySet[Job]) -> dict[int, float]:
-    """By job id: what the devices on one of its hosts reported halfway through its last attempt."""
-    reporting = {reading.subject for reading in latest_readings(Quantity.POWER_LIMIT_WATTS, 0)}
-    held = Holding.objects.filter(attempt__job__in=jobs, attempt__start__isnull=False, host__name__in=reporting)
-    latest = held.order_by("-attempt__job", "-attempt__start").distinct("attempt__job")[:LIMITS_READ]
-    limits = {}
-    for job, host, devices, start, end in latest.values_list(
-        "attempt__job", "host__name", "devices", "attempt__start", "attempt__end"
-    ):
-        assert start
-        assert end
-        middle = start + (end - start) / 2
-        gauges = gauges_read([host], Quantity.POWER_LIMIT_WATTS, to_ms(middle), to_ms(min(end, middle + _GLANCE)))
-        if watts := [gauge.series.values[0] for gauge in gauges if not devices or gauge.device in devices]:
-            limits[job] = float(round(min(watts)))
-    return limits
+    timed = RunSummary.objects.filter(cohort=OuterRef("pk"), epochs__gt=0, work_seconds__gt=0, resized=False)
+    found = Cohort.objects.filter(workload=workload).exclude(model="").exclude(model__contains=" + ")
+    latest = ArraySubquery(timed.order_by("-day", "-end").values("pk")[:LATEST_RUNS])
+    cohorts = (found.filter(team=team) if team else found).annotate(latest=latest).in_bulk()
+    runs = RunSummary.objects.filter(pk__in=among(pk for cohort in cohorts.values() for pk in cohort.latest))
+    for run in runs.order_by("end", "pk").values_list(*_READ, named=True):
+        cohort, metered = cohorts[run.cohort], run.unmetered_chip_hours < DUST
+        yield Speed(
+            source=RUNS,
+            model=cohort.model,
+            chips=cohort.chips,
+            variant=cohort.precision,
+            power_limit_watts=run.power_limit_watts,
+            pool=cohort.pool,
+            seconds=run.work_seconds / run.epochs,
+            kwh=run.epochs_kwh / run.epochs if metered and run.epochs_kwh else None,
+            estimated=metered and run.estimated_kwh > (run.measured_kwh + run.estimated_kwh) * _TRACE,
+        )

@@ -10,7 +10,7 @@ from gridcost.accounts.models import Organisation
 from gridcost.clock import DAY, midnight, month_of
 from gridcost.fleet.models import Host
 from gridcost.ledger.corrections import corrections_post
-from gridcost.ledger.events import posted
+from gridcost.ledger.events import posted, priced, synced
 from gridcost.ledger.loading import window_load
 from gridcost.ledger.loading.claims import attempts_between
 from gridcost.ledger.model.rates import Window
@@ -30,6 +30,7 @@ def sync() -> None:
     """Return once all that was received is in the ledger."""
     fold()
     post()
+    synced.send(None)
 
 
 def post(*, wait: bool = True) -> None:
@@ -74,3 +75,4 @@ def _window_post(window: Window) -> None:
             entries_replace(Entry.objects.filter(day__in=days, corrects=None), rows.entries)
         epoch_costs_replace(days, rows)
         StaleDay.objects.filter(day__in=days).delete()
+        priced.send(None, days=days)

@@ -25,6 +25,8 @@ TIMERS_S = {
     "telemetry.tasks.compact": 30,
     "gridcost.ledger.tasks.post": 10,
     "gridcost.ledger.tasks.expire": 3600,
+    "gridcost.analytics.tasks.summarise": 20,
+    "gridcost.analytics.tasks.look_for_savings": 15,
     "gridcost.policy.tasks.evaluate": 10,
     "gridcost.policy.tasks.deliver": 10,
     "gridcost.policy.tasks.review": 600,

@@ -9,9 +9,11 @@ from django import forms
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest
+from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.utils import timezone
 
+from gridcost.accounts.models import Team
 from gridcost.accounts.roles import Actor
 from gridcost.clock import DAY, month_of
 from gridcost.errors import Refused
@@ -92,6 +94,15 @@ class Scope:
 
     def widened(self, group: str) -> "Scope":
         return replace(self, chosen={name: value for name, value in self.chosen.items() if name != group})
+
+    def by_team(self) -> "Scope":
+        """For a page that no other filter applies to."""
+        return replace(self, chosen={name: value for name, value in self.chosen.items() if name == "team"})
+
+    @property
+    def team(self) -> Team | None:
+        name = self.where.get("team")
+        return self.actor.team or (get_object_or_404(Team, name=name) if name is not None else None)
 
     def during(self, period: Period) -> "Scope":
         return replace(self, period=period)

@@ -2,17 +2,28 @@ import random
 
 import pytest
 
-from gridcost.analytics.evidence import Figure, median_of, rate_of, ratio_of, share_of, trimmed_mean
+from gridcost.analytics.evidence import Figure, Pairs, median_of, rate_of, ratio_of, share_of, trimmed_mean
+
+
+def summed(pairs):
+    return Pairs(len(pairs), *map(sum, zip(*((a, b, a * a, a * b, b * b) for a, b in pairs), strict=True)))
+
+
+def test_runs_that_are_all_alike_have_no_spread():
+    figure = ratio_of(summed([(0.1 * 7, 0.3)] * 9))
+    assert figure.low == figure.value == figure.high
 
 
 def test_two_runs_give_a_value_and_no_interval():
-    figures = [ratio_of([(1, 1), (3, 1)]), median_of([1, 3]), rate_of(4, 2, runs=2)]
+    figures = [ratio_of(summed([(1, 1), (3, 1)])), median_of([1, 3]), rate_of(4, 2, runs=2)]
     assert figures == [Figure(2, 2)] * 3
     assert not share_of(2, 2).enough
 
 
 def test_with_nothing_to_divide_by_there_is_no_value():
-    assert {each.value for each in (ratio_of([(5, 0)] * 3), median_of([]), rate_of(0, 0, 0), share_of(0, 0))} == {None}
+    assert {
+        each.value for each in (ratio_of(summed([(5, 0)] * 3)), median_of([]), rate_of(0, 0, 0), share_of(0, 0))
+    } == {None}
 
 
 def test_intervals_agree_with_the_textbook():
@@ -29,7 +40,7 @@ def test_a_ratios_interval_holds_the_truth_about_95_times_in_100(runs):
 
     def holds():
         epochs = [draw.randint(30, 50) for _ in range(runs)]
-        figure = ratio_of([(count * draw.gauss(2, 0.2), count) for count in epochs])
+        figure = ratio_of(summed([(count * draw.gauss(2, 0.2), count) for count in epochs]))
         return figure.low <= 2 <= figure.high
 
     assert 0.92 < sum(holds() for _ in range(600)) / 600 < 0.98

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gridcost.analytics.overruns import overruns
+from gridcost.analytics.parts import Slowdown
 from gridcost.analytics.runs import EpochRun, Run
-from gridcost.analytics.slowdowns import Slowdown
 from gridcost.jobs.models import Epoch
 from gridcost.ledger.figures import Totals
 from tests.builders import NOON, at

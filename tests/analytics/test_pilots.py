@@ -2,7 +2,6 @@ import pytest
 
 from gridcost.analytics.models import Pilot
 from gridcost.analytics.pilots import MET, NOT_MET, UNDECIDED, trials
-from gridcost.clock import UTC_ZONE
 from gridcost.fleet.models import Pool
 from gridcost.ledger import posting
 from tests import builders as given
@@ -21,7 +20,7 @@ def trial(**thresholds):
     Pilot.objects.all().delete()
     pools = {"pool": given.one(Pool, "new"), "baseline": given.one(Pool, "old")}
     Pilot.objects.create(name="p", workload="w", **pools, **thresholds)
-    return trials(UTC_ZONE)[0]
+    return trials()[0]
 
 
 def test_a_gate_is_decided_only_when_its_interval_clears_the_threshold():

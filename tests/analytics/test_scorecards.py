@@ -4,7 +4,8 @@ from datetime import timedelta
 import pytest
 
 from gridcost.accounts.models import Team
-from gridcost.analytics.scorecards import scorecards
+from gridcost.analytics.results import Runs
+from gridcost.analytics.scorecards import Scorecard
 from gridcost.exchange.files import File, Options
 from gridcost.exchange.services import import_run
 from gridcost.jobs.models import Epoch, State
@@ -12,6 +13,10 @@ from gridcost.jobs.services import epochs_save
 from tests.builders import costs, epochs, job, rate, readings, site
 
 pytestmark = pytest.mark.django_db
+
+
+def scorecards(workload=None, team=None):
+    return Scorecard(Runs(workload, team)).scores()
 
 
 def values(name, workload=None):
@@ -32,7 +37,7 @@ def test_failures_count_against_a_vendor_and_other_workloads_and_live_runs_do_no
     rows = [(*s.setup[1:5], s.runs, s.cost_per_epoch, s.cost_to_target) for s in scorecards("resnet")]
     assert rows == [("B", "v5p", "b", 4, 1, 3e6, 12e6), ("A", "h100", "a", 4, 2, 4.8e6, 24e6)]
     assert values("wall_seconds", "resnet") == [3600, 14400]
-    assert [score.jobs for score in scorecards(team=Team.objects.get(name="speech"))] == [["b1"]]
+    assert [(score.setup.pool, score.runs) for score in scorecards(team=Team.objects.get(name="speech"))] == [("b", 1)]
 
 
 def test_unpriced_runs_have_no_cost_rather_than_the_lowest():

@@ -40,6 +40,7 @@ PAGES = {
     "jobs": READS,
     "job": READS,
     "scorecards": READS,
+    "workloads": READS,
     "curves": READS,
     "ranking": READS,
     # Telemetry and its collectors

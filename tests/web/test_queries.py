@@ -15,9 +15,9 @@ QUERIES = {
     "/changes": 12,
     "/jobs": 6,
     "/jobs/train": 16,
-    "/scorecards": 17,
-    "/scorecards/ranking": 11,
-    "/curves": 23,
+    "/scorecards": 16,
+    "/scorecards/ranking": 10,
+    "/curves": 18,
     "/chargeback?spread=idle": 10,
     "/fleet": 5,
     "/fleet?show=rates": 5,
@@ -27,7 +27,7 @@ QUERIES = {
     "/api/v1/jobs": 1,
     "/api/v1/jobs/train": 7,
     "/api/v1/jobs/train/epochs": 6,
-    "/api/v1/scorecards": 6,
+    "/api/v1/scorecards": 7,
 }
 
 

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from zoneinfo import ZoneInfo
+
+from django.db.models import Sum
 
 from gridcost.analytics.contracts.deliveries import Delivery
 from gridcost.analytics.models import Contract, Order
-from gridcost.analytics.outcomes import ended_jobs, outcomes_of
+from gridcost.analytics.results import Runs
 from gridcost.analytics.wording import counted
-from gridcost.clock import midnight
 from gridcost.money import to_micros
 
 
@@ -23,11 +23,11 @@ class Breach:
     order: Order | None = None
 
 
-def breaches(deliveries: Sequence[Delivery], zone: ZoneInfo) -> list[Breach]:
+def breaches(deliveries: Sequence[Delivery]) -> list[Breach]:
     """The highest penalty first."""
     found = [_late(delivery) for delivery in deliveries if delivery.days_late]
     for contract in Contract.objects.exclude(max_kwh_per_epoch=None):
-        found += _energy(contract, zone)
+        found += _energy(contract)
     return sorted(found, key=lambda breach: (-(breach.penalty or 0), breach.subject))
 
 
@@ -39,20 +39,16 @@ def _late(delivery: Delivery) -> Breach:
     return Breach(order.contract, term, order.name, evidence, delivery.penalty, order)
 
 
-def _energy(contract: Contract, zone: ZoneInfo) -> Iterator[Breach]:
+def _energy(contract: Contract) -> Iterator[Breach]:
     """Only measured energy counts, since no vendor would pay on an estimate."""
-    jobs = ended_jobs(contract.workload, ended_in=(midnight(contract.start, zone), midnight(contract.end, zone)))
-    runs = [
-        run
-        for setup, outcomes in outcomes_of(jobs).items()
-        if setup.vendor.casefold() == contract.vendor.casefold()
-        for run in outcomes
-        if run.figures.measured_kwh and run.work["epochs"]
-    ]
-    kwh, epochs = sum(run.figures.measured_kwh for run in runs), sum(run.work["epochs"] for run in runs)
+    totals = Runs(contract.workload, period=(contract.start, contract.end)).totals()
+    sums = totals.filter(cohort__vendor__iexact=contract.vendor).aggregate(
+        *(Sum(name) for name in ("metered_runs", "metered_epochs", "metered_kwh"))
+    )
+    runs, epochs, kwh = (each or 0 for each in sums.values())
     if (excess := kwh - epochs * (contract.max_kwh_per_epoch or 0)) > 0:
         evidence = (
-            f"{kwh / epochs:,.4g} kWh an epoch measured over {counted(len(runs), 'run')}, against "
+            f"{kwh / epochs:,.4g} kWh an epoch measured over {counted(runs, 'run')}, against "
             f"{contract.max_kwh_per_epoch:,g} guaranteed: {excess:,.2f} kWh over."
         )
         price = contract.energy_penalty

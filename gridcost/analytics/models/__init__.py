@@ -1,6 +1,21 @@
 from gridcost.analytics.models.contracts import Contract, Order
 from gridcost.analytics.models.pilots import Pilot
 from gridcost.analytics.models.records import Record
+from gridcost.analytics.models.savings import Saving, SavingsReport
 from gridcost.analytics.models.scenarios import Scenario
+from gridcost.analytics.models.summaries import Anomaly, Cohort, PricedDay, RunSummary, RunTotal
 
-__all__ = ["Contract", "Order", "Pilot", "Record", "Scenario"]
+__all__ = [
+    "Anomaly",
+    "Cohort",
+    "Contract",
+    "Order",
+    "Pilot",
+    "PricedDay",
+    "Record",
+    "RunSummary",
+    "RunTotal",
+    "Saving",
+    "SavingsReport",
+    "Scenario",
+]

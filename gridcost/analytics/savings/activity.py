@@ -1,13 +1,14 @@
 """How busy jobs kept the chips that they held."""
 
 from collections.abc import Sequence
-from heapq import nlargest
 from statistics import fmean
 from typing import NamedTuple
 
-from gridcost.analytics.savings.work import Work
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+
+from gridcost.analytics.savings.work import fully_priced
 from gridcost.clock import HOUR_MS, to_ms
-from gridcost.jobs.models import Holding
+from gridcost.jobs.models import Holding, Job
 from telemetry.meters import Quantity
 from telemetry.selectors import gauges_read
 
@@ -22,25 +23,25 @@ class Activity(NamedTuple):
     host: str
 
 
-def activity_of(work: Work) -> dict[int, Activity]:
+def activity_of(jobs: QuerySet[Job]) -> dict[int, Activity]:
     """By job id, on one host of its longest attempt. A job whose own devices report no utilisation is absent."""
-    costs = {paid.job.pk: paid.compute for paid in work.judged}
     held = Holding.objects.filter(
-        attempt__job__in=work.query,
+        ~Q(devices=[]) | Q(chips__gte=F("host__chips")),  # Otherwise the readings may be another job's.
         attempt__start__isnull=False,
         host__first_reading__isnull=False,
         chips__gte=1,
     )
+    watched = jobs.filter(fully_priced("total__"), Exists(held.filter(attempt__job=OuterRef("pk"))))
+    costliest = list(watched.order_by("-total__amount", "pk").values_list("pk", flat=True)[:MOST_JOBS])
     stays = [
         (to_ms(end) - to_ms(start), host, to_ms(start), devices, job)
-        for job, host, size, chips, devices, start, end in held.values_list(
-            "attempt__job", "host__name", "host__chips", "chips", "devices", "attempt__start", "attempt__end"
+        for job, host, devices, start, end in held.filter(attempt__job__in=costliest).values_list(
+            "attempt__job", "host__name", "devices", "attempt__start", "attempt__end"
         )
-        if start and end and job in costs and (devices or chips >= size)  # Otherwise the readings may be another job's.
+        if start and end
     ]
     longest = {stay[-1]: stay[:-1] for stay in sorted(stays)}
-    found = {job: _sampled(*longest[job]) for job in nlargest(MOST_JOBS, longest, key=costs.__getitem__)}
-    return {job: activity for job, activity in found.items() if activity}
+    return {job: activity for job, stay in longest.items() if (activity := _sampled(*stay))}
 
 
 def _sampled(length_ms: int, host: str, start_ms: int, devices: Sequence[int]) -> Activity | None:

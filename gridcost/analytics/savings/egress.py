@@ -1,14 +1,11 @@
 """Bytes that need not have been paid for."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator
-from statistics import median
+from collections.abc import Iterator, Mapping, Sequence
 
-from django.db.models import Q, Sum
+from django.db.models import Sum
 
-from gridcost.analytics.evidence import FEWEST_RUNS
 from gridcost.analytics.savings.findings import Finding, Kind
-from gridcost.analytics.savings.work import Work
+from gridcost.analytics.savings.work import Paid
 from gridcost.analytics.wording import counted
 from gridcost.ledger.model.charges import Component
 from gridcost.ledger.models import Entry
@@ -18,40 +15,28 @@ INTERNAL = ("inter-zone", "inter-region")
 _UNUSUAL = 2
 
 
-def findings(work: Work) -> Iterator[Finding]:
-    yield from _internal(work)
-    yield from _unusual(work)
+def findings(judged: Sequence[Paid], usual: Mapping[str, tuple[float, int]]) -> Iterator[Finding]:
+    """`usual` is what `yardsticks.usual_egress` gives."""
+    if senders := {paid.name: paid for paid in judged if paid.part(Component.EGRESS)}:
+        yield from _internal(senders)
+        for paid in senders.values():
+            yield from _unusual(paid, *usual[paid.workload]) if paid.workload in usual else ()
 
 
-def _internal(work: Work) -> Iterator[Finding]:
-    amounts: Counter[str] = Counter()
-    gib: dict[str, float] = defaultdict(float)
-    entries = Entry.objects.filter(~Q(job=""), component=Component.EGRESS, job__in=work.query.values("name"))
+def _internal(senders: Mapping[str, Paid]) -> Iterator[Finding]:
+    entries = Entry.objects.filter(component=Component.EGRESS, job__among=senders).exclude(job="")
     # An entry names its destination only in the source of its rate.
     internal = entries.filter(source__iregex=f"egress to ({'|'.join(INTERNAL)}):")
-    for job, amount, sent in internal.values_list("job").annotate(Sum("amount"), Sum("egress_gib")):
-        amounts[job], gib[job] = int(amount), sent
-    for paid in work.judged:
-        if amount := amounts[paid.job.name]:
-            evidence = (
-                f"It sent {gib[paid.job.name]:,.1f} GiB to other zones or regions. "
-                "This assumes that it could run beside its data."
-            )
-            yield paid.finding(Kind.EGRESS, amount, amount, evidence, measured=False)
+    for job, amount, gib in internal.values_list("job").annotate(Sum("amount"), Sum("egress_gib")):
+        evidence = f"It sent {gib:,.1f} GiB to other zones or regions. This assumes that it could run beside its data."
+        yield senders[job].finding(Kind.EGRESS, amount, amount, evidence, measured=False)
 
 
-def _unusual(work: Work) -> Iterator[Finding]:
-    """A run with no egress may only be unmetered, so it sets no standard."""
-    sent: dict[str, list[float]] = defaultdict(list)
-    for setup, runs in work.by_setup.items():
-        sent[setup.workload] += [run.total.egress_gib for run in runs if run.succeeded and run.total.egress_gib]
-    usual = {workload: median(sizes) for workload, sizes in sent.items() if len(sizes) >= FEWEST_RUNS}
-    for paid in work.judged:
-        workload, gib = paid.job.workload, paid.total.egress_gib
-        if workload in usual and gib > _UNUSUAL * usual[workload]:
-            amount = paid.part(Component.EGRESS) * (1 - usual[workload] / gib)
-            evidence = (
-                f"It sent {gib:,.1f} GiB. The median of {counted(len(sent[workload]), 'run')} "
-                f"that succeeded is {usual[workload]:,.1f} GiB."
-            )
-            yield paid.finding(Kind.EGRESS, amount, amount, evidence, compared=True)
+def _unusual(paid: Paid, usual_gib: float, runs: int) -> Iterator[Finding]:
+    if paid.egress_gib > _UNUSUAL * usual_gib:
+        amount = paid.part(Component.EGRESS) * (1 - usual_gib / paid.egress_gib)
+        evidence = (
+            f"It sent {paid.egress_gib:,.1f} GiB. The median of {counted(runs, 'run')} "
+            f"that succeeded is {usual_gib:,.1f} GiB."
+        )
+        yield paid.finding(Kind.EGRESS, amount, amount, evidence, compared=True)

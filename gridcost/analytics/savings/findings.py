@@ -20,7 +20,7 @@ class Kind(StrEnum):
     RETIRE = "hardware to retire"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Finding:
     """Amounts are micros. What is not `cash` is capacity that is already paid for, and would be freed."""
 

@@ -1,12 +1,12 @@
 """Jobs whose electricity would have been cheaper had they started later."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
 
 from gridcost.analytics.savings.findings import MARGIN, Finding, Kind
-from gridcost.analytics.savings.work import Paid, Work
+from gridcost.analytics.savings.work import Paid
 from gridcost.clock import DAY, HOUR_MS, to_ms
 from gridcost.ledger.loading import window_load
 from gridcost.ledger.loading.sites import sites_load
@@ -57,12 +57,12 @@ def _price(site: SitePrices, ms: int) -> float:
     return float(electricity.per_unit + ((cooling and cooling.per_unit) or 0))
 
 
-def findings(work: Work) -> Iterator[Finding]:
+def findings(judged: Sequence[Paid]) -> Iterator[Finding]:
     """For ended jobs of under a day, on owned hardware at one site."""
     movable = [
         (paid, start, end)
-        for paid in work.judged
-        if (start := paid.job.start) and (end := paid.job.end) and start < end < start + DAY
+        for paid in judged
+        if (start := paid.start) and (end := paid.end) and start < end < start + DAY
         if paid.part(Component.ENERGY) and not paid.part(Component.RENTAL) and len(paid.sites) == 1
     ]
     if not movable:
@@ -75,7 +75,7 @@ def findings(work: Work) -> Iterator[Finding]:
 
 
 def _moved(paid: Paid, wait_ms: int, cheaper_per_kwh: float) -> Iterator[Finding]:
-    kwh = paid.total.figures.kwh
+    kwh = paid.kwh
     amount = kwh * cheaper_per_kwh * MICROS
     if wait_ms and amount > MARGIN * abs(paid.cash):
         evidence = (

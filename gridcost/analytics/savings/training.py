@@ -1,28 +1,27 @@
 """Jobs that were idle or starved, or whose workload is measured to run for less in another way."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from gridcost.analytics.outcomes import Setup
+from django.db.models import QuerySet
+
+from gridcost.analytics.results import Setup
 from gridcost.analytics.savings.activity import Activity, activity_of
 from gridcost.analytics.savings.findings import MARGIN, Finding, Kind
-from gridcost.analytics.savings.work import Paid, Work
+from gridcost.analytics.savings.work import Paid
+from gridcost.analytics.savings.yardsticks import Yardstick
 from gridcost.analytics.wording import counted
+from gridcost.jobs.models import Job
 
 IDLE_BELOW, STARVED_BELOW, WELL_FED = 0.05, 0.6, 0.9
 FULL, MIXED = ("fp32", "tf32"), ("bf16", "fp16", "fp8")
-# Steps are left out: what one is worth depends on the size of the batch.
-_UNITS = ("tokens", "samples", "epochs")
 
 
-class Yardstick(NamedTuple):
-    """What a setup's runs cost for each unit of their work, failures included."""
+class Rivals(NamedTuple):
+    """The other ways in which a setup's workload has run, each with the words for it."""
 
-    setup: Setup
-    runs: int
-    compute: dict[str, float]
-    cash: dict[str, float]
+    mixed: list[tuple[Yardstick, str]]
+    elsewhere: list[tuple[Yardstick, str]]
 
 
 class Gain(NamedTuple):
@@ -31,37 +30,29 @@ class Gain(NamedTuple):
     evidence: str
 
 
-def findings(work: Work) -> Iterator[Finding]:
-    activity = activity_of(work)
-    slack = {job for job, each in activity.items() if each.busy < STARVED_BELOW}
-    yardsticks: dict[str, dict[Setup, Yardstick]] = defaultdict(dict)
-    for setup, runs in work.by_setup.items():
-        if yardstick := _yardstick(setup, [run for run in runs if run.job.pk not in slack]):
-            yardsticks[setup.workload][setup] = yardstick
-    for paid in work.judged:
-        known = yardsticks[paid.job.workload]
-        if paid.job.pk in slack:
-            yield from _slack(paid, activity[paid.job.pk], known.get(paid.setup) if paid.setup else None)
+def slack_jobs(jobs: QuerySet[Job]) -> dict[int, Activity]:
+    """By id, those that were seen to leave their chips idle or starved."""
+    return {job: each for job, each in activity_of(jobs).items() if each.busy < STARVED_BELOW}
+
+
+def findings(
+    judged: Sequence[Paid], slack: Mapping[int, Activity], yardsticks: Mapping[str, Mapping[Setup, Yardstick]]
+) -> Iterator[Finding]:
+    rivals: dict[Setup, Rivals] = {}
+    for paid in judged:
+        known = yardsticks.get(paid.workload, {})
+        own = known.get(paid.setup) if paid.setup else None
+        if paid.pk in slack:
+            yield from _slack(paid, slack[paid.pk], own)
         if paid.setup:
-            yield from _alternatives(paid, paid.setup, known)
-
-
-def _yardstick(setup: Setup, runs: Sequence[Paid]) -> Yardstick | None:
-    """Only a setup that has reached the target shows that the work can be done there."""
-    told = [run for run in runs if run.done or not run.succeeded]
-    if not any(run.succeeded for run in told):
-        return None
-    units = [unit for unit in _UNITS if all(run.done[unit] for run in told if run.done)]
-    done = {unit: sum(run.done[unit] for run in told) for unit in units}
-    compute, cash = sum(run.compute for run in told), sum(run.cash for run in told)
-    return Yardstick(
-        setup, len(told), {unit: compute / done[unit] for unit in units}, {unit: cash / done[unit] for unit in units}
-    )
+            if paid.setup not in rivals:
+                rivals[paid.setup] = _rivals(paid.setup, known.values())
+            yield from _alternatives(paid, rivals[paid.setup], own)
 
 
 def _gain(paid: Paid, other: Yardstick, runs_are: str, own: Yardstick | None = None) -> Gain | None:
     """What the job's work costs by the other yardstick. Given its `own`, one run's bad luck is not put down to it."""
-    unit = next((unit for unit in other.compute if paid.done[unit]), None)
+    unit = next((unit for unit in other.compute if unit in paid.done), None)
     if unit is None or paid.compute <= 0:
         return None
     usual = own.compute.get(unit, 0) * paid.done[unit] if own else 0
@@ -89,19 +80,23 @@ def _slack(paid: Paid, activity: Activity, own: Yardstick | None) -> Iterator[Fi
         yield paid.finding(Kind.STARVED, share * fixed, share * rent, evidence, measured=False)
 
 
-def _alternatives(paid: Paid, setup: Setup, known: Mapping[Setup, Yardstick]) -> Iterator[Finding]:
-    mixed, elsewhere = [], []
-    for other in known.values():
+def _rivals(setup: Setup, known: Iterable[Yardstick]) -> Rivals:
+    rivals = Rivals([], [])
+    for other in known:
         same_hardware = (other.setup.model, other.setup.pool) == (setup.model, setup.pool)
         precision = other.setup.precision.lower()
         if same_hardware and setup.precision.lower() in FULL and precision in MIXED:
-            mixed.append(_gain(paid, other, f"in {precision} on the same hardware", known.get(setup)))
+            rivals.mixed.append((other, f"in {precision} on the same hardware"))
         elif not same_hardware and precision == setup.precision.lower() and " + " not in other.setup.pool:
-            runs_are = f"on {other.setup.chips:g} × {other.setup.model} in the pool {other.setup.pool}"
-            elsewhere.append(_gain(paid, other, runs_are, known.get(setup)))
-    if best := _best(mixed):
+            hardware = f"{other.setup.chips:g} × {other.setup.model}"
+            rivals.elsewhere.append((other, f"on {hardware} in the pool {other.setup.pool}"))
+    return rivals
+
+
+def _alternatives(paid: Paid, rivals: Rivals, own: Yardstick | None) -> Iterator[Finding]:
+    if best := _best(_gain(paid, *rival, own) for rival in rivals.mixed):
         yield paid.finding(Kind.PRECISION, *best, compared=True)
-    if best := _best(elsewhere):
+    if best := _best(_gain(paid, *rival, own) for rival in rivals.elsewhere):
         evidence = f"{best.evidence} This assumes free chips there."
         yield paid.finding(Kind.HARDWARE, best.amount, best.cash, evidence, compared=True, measured=False)
 

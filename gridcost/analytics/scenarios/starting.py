@@ -10,7 +10,7 @@ from django.db.models import F, Sum
 
 from gridcost.analytics.contracts.deliveries import lead_times
 from gridcost.analytics.models import Order
-from gridcost.analytics.outcomes import ended_jobs, outcomes_of
+from gridcost.analytics.results import Runs
 from gridcost.analytics.wording import counted
 from gridcost.clock import DAY, day_of
 from gridcost.fleet.catalogue import Catalogue
@@ -187,10 +187,5 @@ def _trained(model: str, workload: str) -> Iterator[Start]:
 
 def chip_hours_per_epoch(workload: str) -> dict[str, float]:
     """By model, over all the workload's ended runs on it. Failures took their hours too."""
-    sums: dict[str, tuple[float, int]] = {}
-    for setup, runs in outcomes_of(ended_jobs(workload)).items() if workload else ():
-        hours, epochs = sums.get(setup.model, (0, 0))
-        told = [run for run in runs if run.work["epochs"] or not run.succeeded]
-        hours += sum(_hours(run.figures) for run in told)
-        sums[setup.model] = hours, epochs + sum(run.work["epochs"] for run in told)
-    return {model: hours / epochs for model, (hours, epochs) in sums.items() if epochs and hours}
+    by_model = Runs(workload).totals().values_list("cohort__model").annotate(Sum("training_hours"), Sum("epochs"))
+    return {model: hours / epochs for model, hours, epochs in (by_model if workload else ()) if epochs and hours}

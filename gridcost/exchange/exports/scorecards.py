@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import Any
 
-from gridcost.analytics.scorecards import FIGURES, IN_MONEY, Score, scorecards
-from gridcost.clock import midnight
+from gridcost.analytics.results import Runs
+from gridcost.analytics.scorecards import FIGURES, IN_MONEY, Score, Scorecard
 from gridcost.exchange.exports import Export, Request
 from gridcost.exchange.writer import Field
 from gridcost.money import to_decimal
+from gridcost.storage import snapshot
 
 _QUANTITIES = ("measured_kwh", "estimated_kwh", "unpriced_chip_hours", "unpriced_kwh")
 FIELDS = [
@@ -29,8 +30,9 @@ FIELDS = [
 
 
 def _rows(request: Request) -> Iterator[Sequence[Any]]:
-    zone = request.organisation.zone
-    for score in scorecards(ended_in=(midnight(request.start, zone), midnight(request.end, zone))):
+    with snapshot():
+        scores = Scorecard(Runs(period=(request.start, request.end))).scores()
+    for score in scores:
         figures = score.figures
         measures = score.benchmark_seconds, *(getattr(figures, name) for name in _QUANTITIES)
         yield [

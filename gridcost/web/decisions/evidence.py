@@ -2,18 +2,18 @@
 
 from django.urls import reverse
 
-from gridcost.analytics.savings.findings import Finding
+from gridcost.analytics.models import Saving
 from gridcost.web.addresses import address
 from gridcost.web.periods import Period
 
 
-def evidence_url(finding: Finding, period: Period) -> str:
-    if finding.job:
-        return reverse("job", args=[finding.job])
-    if finding.host_id:
-        return reverse("host", args=[finding.host_id])
-    return address(reverse("entries"), {**period.query, **finding.entries})
+def evidence_url(saving: Saving, period: Period) -> str:
+    if saving.job:
+        return reverse("job", args=[saving.job])
+    if saving.host_id:
+        return reverse("host", args=[saving.host_id])
+    return address(reverse("entries"), {**period.query, **saving.entries})
 
 
-def comparison_url(finding: Finding) -> str | None:
-    return address(reverse("scorecards"), {"workload": finding.workload}) if finding.workload else None
+def comparison_url(saving: Saving) -> str | None:
+    return address(reverse("scorecards"), {"workload": saving.workload}) if saving.workload else None

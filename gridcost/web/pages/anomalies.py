@@ -4,7 +4,8 @@ from django.http import HttpRequest, HttpResponseBase
 from django.urls import path, reverse
 
 from gridcost.accounts.roles import Permission
-from gridcost.analytics.anomalies import Anomaly, anomalies
+from gridcost.analytics.anomalies import anomalies
+from gridcost.analytics.models import Anomaly
 from gridcost.analytics.spikes import MINIMUM_DAYS
 from gridcost.clock import DAY
 from gridcost.ledger.figures import Use
@@ -19,8 +20,7 @@ from gridcost.web.tables import Table
 
 @requires(Permission.READ)
 def unusual_days(request: HttpRequest) -> HttpResponseBase:
-    asked = Scope.of(request)
-    scope = Scope(asked.actor, asked.period, {name: value for name, value in asked.chosen.items() if name == "team"})
+    scope = Scope.of(request).by_team()
 
     def that_day(row: Anomaly) -> Scope:
         return scope.during(Period(row.day, row.day + DAY)).narrowed(team=row.team, use=Use.JOB)

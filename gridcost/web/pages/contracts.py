@@ -36,7 +36,7 @@ def contracts(request: HttpRequest) -> HttpResponseBase:
     orders, spent = deliveries(today), spendings(today)
     reserved = reservations(priced_until() or timezone.now(), zone)
     context = {
-        "breaches": _breaches(actor, breaches(orders, zone)),
+        "breaches": _breaches(actor, breaches(orders)),
         "contracts": _contracts(actor, spent),
         "orders": _orders(actor, orders),
         "commitments": _commitments(reserved),

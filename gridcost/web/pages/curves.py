@@ -12,6 +12,7 @@ from gridcost.accounts.roles import Permission
 from gridcost.analytics import curves as analytics
 from gridcost.analytics.curves import BreakEven, Point
 from gridcost.analytics.speeds import RUNS, Speed, speeds_of, workloads
+from gridcost.analytics.wording import spelt_as
 from gridcost.ledger.offers import Offer, offers
 from gridcost.storage import snapshot
 from gridcost.web.access import actor_of, requires
@@ -33,7 +34,8 @@ def curves(request: HttpRequest) -> HttpResponseBase:
     team = actor_of(request).team
     if not (known := workloads(team)):
         return render_page(request, "procurement/curves.html", {})
-    workload, by = chosen(request, "workload", known), chosen(request, "by", list(TABS))
+    workload = spelt_as(request.GET.get("workload", ""), known) or known[0]
+    by = chosen(request, "by", list(TABS))
     speeds, offered = speeds_of(workload, team), offers(timezone.now())
     models = {speed.model for speed in speeds}
     context = {

@@ -9,7 +9,6 @@ from gridcost.analytics.scorecards import FIGURES
 from gridcost.storage import snapshot
 from gridcost.web.access import requires
 from gridcost.web.columns import Badge, Number, Text
-from gridcost.web.context import organisation_of
 from gridcost.web.decisions.editing import Editor
 from gridcost.web.decisions.forms import PilotForm
 from gridcost.web.downloads import render_page
@@ -23,7 +22,7 @@ EDITOR = Editor(PilotForm, "pilots", "pilots")
 @requires(Permission.READ_ALL)
 @snapshot()
 def pilots(request: HttpRequest) -> HttpResponseBase:
-    shown = [(trial, _gates(trial)) for trial in trials(organisation_of(request).zone)]
+    shown = [(trial, _gates(trial)) for trial in trials()]
     return render_page(request, "decisions/pilots.html", {"trials": shown} | {table.name: table for _, table in shown})
 
 

@@ -5,15 +5,11 @@ from django.http import HttpRequest, HttpResponseBase
 from django.urls import path, reverse
 
 from gridcost.accounts.roles import Permission
-from gridcost.analytics.ranking import (
-    DEFAULT_WEIGHTS,
-    MOST_WEIGHT,
-    WEIGHED,
-    ranking,
-    vendors_by_workload,
-    vendors_named,
-)
-from gridcost.analytics.scorecards import Score, scorecards
+from gridcost.analytics import summaries
+from gridcost.analytics.ranking import DEFAULT_WEIGHTS, MOST_WEIGHT, WEIGHED, ranking, vendors_of
+from gridcost.analytics.results import Runs
+from gridcost.analytics.scorecards import Score, Scorecard
+from gridcost.analytics.wording import spelt_as
 from gridcost.storage import snapshot
 from gridcost.web.access import actor_of, requires
 from gridcost.web.addresses import address
@@ -35,12 +31,12 @@ class WeightsForm(forms.Form):
 @snapshot()
 def vendor_ranking(request: HttpRequest) -> HttpResponseBase:
     actor, form = actor_of(request), WeightsForm(request)
-    scores = scorecards(team=actor.team)
-    known = sorted(set().union(*vendors_by_workload(scores).values()))
-    vendors = list(filter(None, vendors_named(scores, request.GET.getlist("vendor")).values()))
-    context: dict[str, object] = {"form": form, "known": known, "vendors": vendors}
+    card = Scorecard(Runs(team=actor.team))
+    known = vendors_of(card.results)
+    vendors = [vendor for name in request.GET.getlist("vendor") if (vendor := spelt_as(name, known))]
+    context: dict[str, object] = {"form": form, "known": known, "vendors": vendors, "summarising": summaries.pending()}
     if form.is_valid():
-        found = ranking(scores, vendors, form.cleaned_data)
+        found = ranking(card, vendors, form.cleaned_data)
         context |= {
             "ranking": found,
             "vendors": vendors or [standing.vendor for standing in found.standings],

@@ -1,19 +1,17 @@
 """Savings, ranked in money."""
 
 from collections import Counter
-from collections.abc import Sequence
-from types import SimpleNamespace
 
 from django.http import HttpRequest, HttpResponseBase
 from django.urls import path
 from django.utils import timezone
 
 from gridcost.accounts.roles import Permission
-from gridcost.analytics import savings as analytics
+from gridcost.analytics.models import Saving, SavingsReport
 from gridcost.analytics.savings.activity import MOST_JOBS
-from gridcost.analytics.savings.findings import Finding, Kind
+from gridcost.analytics.savings.reports import LISTED, savings_report
 from gridcost.storage import snapshot
-from gridcost.web.access import actor_of, requires
+from gridcost.web.access import requires
 from gridcost.web.charts import Chart, ranking_chart
 from gridcost.web.columns import Money, Prose, Text
 from gridcost.web.context import organisation_of
@@ -29,49 +27,42 @@ from gridcost.web.tables import Table
 @requires(Permission.READ)
 @snapshot()
 def savings(request: HttpRequest) -> HttpResponseBase:
-    actor, organisation = actor_of(request), organisation_of(request)
-    scope = Scope(actor, Scope.of(request).period, {})
-    found = analytics.savings(*scope.period, actor.team, timezone.now(), organisation.zone)
-    table = _table(found, scope.period, organisation.currency)
-    context = {
-        "scope": scope,
-        "spent": scope.costs().total,
-        "savings": table,
-        "capacity": table.total.counted - table.total.counted_cash,
-        "assumed": sum(each.counted for each in found if not each.measured),
-        "chart": _chart(found, organisation.currency),
-        "most_jobs": MOST_JOBS,
-    }
+    scope, organisation = Scope.of(request).by_team(), organisation_of(request)
+    now = timezone.now()
+    report = savings_report(*scope.period, scope.team, now, organisation.zone)
+    context = {"scope": scope, "spent": scope.costs().total, "report": report, "most_jobs": MOST_JOBS, "listed": LISTED}
+    if report:
+        context |= {
+            "savings": _table(report, scope.period, organisation.currency),
+            "capacity": report.total - report.cash,
+            "overtaken": not (report.fresh_until and now < report.fresh_until),
+            "chart": _chart(report, organisation.currency),
+        }
     return render_page(request, "decisions/savings.html", context)
 
 
-def _chart(found: Sequence[Finding], currency: str) -> Chart | None:
-    by_kind: Counter[Kind] = Counter()
-    for each in found:
-        by_kind[each.kind] += each.counted
-    bars = [(kind.capitalize(), "series-0", amount) for kind, amount in by_kind.most_common() if amount]
+def _chart(report: SavingsReport, currency: str) -> Chart | None:
+    bars = [(kind.capitalize(), "series-0", amount) for kind, amount in Counter(report.by_kind).most_common()]
     return ranking_chart("Savings by kind, largest first", bars, currency) if len(bars) > 1 else None
 
 
-def _table(found: Sequence[Finding], period: Period, currency: str) -> Table:
-    def evidence(each: Finding) -> str:
+def _table(report: SavingsReport, period: Period, currency: str) -> Table:
+    def evidence(each: Saving) -> str:
         if not each.overlaps:
             return each.evidence
         return f"{each.evidence} Worth {money(each.amount, currency)} alone; not counted beside {each.overlaps}."
 
     columns = [
-        Text("Kind", lambda each: each.kind.capitalize(), comparison_url),
-        Text("On", "subject", lambda each: evidence_url(each, period)),
-        Text("Team", "team"),
+        Text("Kind", lambda each: each.kind.capitalize(), comparison_url, "kind"),
+        Text("On", "subject", lambda each: evidence_url(each, period), "subject"),
+        Text("Team", "team", order="team"),
         Prose("Evidence", evidence),
         Text("Basis", lambda each: "Measured" if each.measured else "Assumed", on_page=False),
-        Money("Of which cash", lambda each: each.counted_cash if each.counted else None),
-        Money("Saving", lambda each: each.counted or None),
+        Money("Of which cash", lambda each: None if each.overlaps else each.cash, order="cash"),
+        Money("Saving", lambda each: None if each.overlaps else each.amount, order="amount"),
     ]
-    total = SimpleNamespace(
-        counted=sum(each.counted for each in found), counted_cash=sum(each.counted_cash for each in found)
-    )
-    return Table("savings", columns, found, total, page_size=25)
+    total = Saving(amount=report.total, cash=report.cash)
+    return Table("savings", columns, report.savings.all(), total, page_size=25)
 
 
 urlpatterns = [path("savings", savings, name="savings")]

@@ -11,11 +11,11 @@ from django.utils import timezone
 
 from gridcost.accounts.roles import Permission
 from gridcost.analytics.models import Scenario
+from gridcost.analytics.results import workloads
 from gridcost.analytics.scenarios.appraisal import Appraisal
 from gridcost.analytics.scenarios.flows import Way
 from gridcost.analytics.scenarios.starting import starting_figures
 from gridcost.analytics.scenarios.substitutes import substitutes
-from gridcost.analytics.scorecards import workloads
 from gridcost.fleet.catalogue import Catalogue
 from gridcost.fleet.models import Host, Rate
 from gridcost.web.access import requires

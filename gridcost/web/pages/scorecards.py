@@ -7,12 +7,13 @@ from django.http import HttpRequest, HttpResponseBase
 from django.urls import path
 
 from gridcost.accounts.roles import Permission
-from gridcost.analytics import scorecards as analytics
-from gridcost.analytics.scorecards import FIGURES, IN_MONEY, Score
+from gridcost.analytics import results, summaries
+from gridcost.analytics.scorecards import FIGURES, IN_MONEY, Score, Scorecard
+from gridcost.analytics.wording import spelt_as
 from gridcost.storage import snapshot
 from gridcost.web import scorecard_tables as tables
 from gridcost.web.access import actor_of, requires
-from gridcost.web.addresses import chosen, with_query
+from gridcost.web.addresses import with_query
 from gridcost.web.charts import Chart, ranking_chart
 from gridcost.web.colours import vendor_colours
 from gridcost.web.context import organisation_of
@@ -33,17 +34,18 @@ def scorecards(request: HttpRequest) -> HttpResponseBase:
         return with_query(request, {"setup": label_of(score), "jobs-page": None}) + "#runs"
 
     actor, currency = actor_of(request), organisation_of(request).currency
-    if not (workloads := analytics.workloads(actor.team)):
-        return render_page(request, "procurement/scorecards.html", {})
-    workload = chosen(request, "workload", workloads)
-    scores = analytics.scorecards(workload, actor.team)
+    if not (workloads := results.workloads(actor.team)):
+        return render_page(request, "procurement/scorecards.html", {"summarising": summaries.pending()})
+    workload = spelt_as(request.GET.get("workload", ""), workloads) or workloads[0]
+    scores = Scorecard(results.Runs(workload, actor.team)).scores()
     picked = next((score for score in scores if label_of(score) == request.GET.get("setup")), None)
-    runs = jobs_of(actor).filter(name__in=picked.jobs) if picked else jobs_of(actor).filter(workload=workload)
+    runs = jobs_of(actor).filter(workload=workload)
     ranked = [_ranked(scores, name) for name in IN_MONEY]
     winners = [found[0] for found in ranked if found]
     context = {
         "form": workload_form(workload, workloads),
         "workload": workload,
+        "summarising": summaries.pending(),
         "charts": [
             _chart(name, found, scores, currency) for name, found in zip(IN_MONEY, ranked, strict=True) if found[1:]
         ],
@@ -52,7 +54,7 @@ def scorecards(request: HttpRequest) -> HttpResponseBase:
         "speed": scores and tables.speed_table(scores, link, currency),
         "reliability": scores and tables.reliability_table(scores, link, currency),
         "picked": picked and label_of(picked),
-        "runs": jobs_table(runs, page_size=10),
+        "runs": jobs_table(runs.filter(summary__cohort__in=picked.cohorts) if picked else runs, page_size=10),
     }
     return render_page(request, "procurement/scorecards.html", context)
 

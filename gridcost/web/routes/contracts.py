@@ -84,7 +84,7 @@ def order_list(request: HttpRequest, page: Query[Page]) -> dict[str, object]:
 
 @router.get("/breaches", response=Rows[BreachRow], summary="Breaches, with the penalty due")
 def breach_list(request: HttpRequest, page: Query[Page]) -> dict[str, object]:
-    rows, following = page.of(request, breaches(deliveries(_today(request)), organisation_of(request).zone))
+    rows, following = page.of(request, breaches(deliveries(_today(request))))
     return {"rows": rows, "next": following}
 
 

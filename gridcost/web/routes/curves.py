@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from gridcost.accounts.roles import Permission
 from gridcost.analytics import curves
 from gridcost.analytics.speeds import speeds_of, workloads
+from gridcost.analytics.wording import spelt_as
 from gridcost.ledger.offers import offers
 from gridcost.storage import snapshot
 from gridcost.web.access import Bearer, actor_of
@@ -76,10 +77,13 @@ class Curves(BaseModel):
 
 @router.get("/curves", auth=Bearer(Permission.READ), response=Curves, summary="A workload's cost per epoch")
 @snapshot()
-def curve_series(request: HttpRequest, workload: str, by: By = "utilisation") -> dict[str, object]:
+def curve_series(
+    request: HttpRequest, workload: str, by: Literal[By, "utilization"] = "utilisation"
+) -> dict[str, object]:
     """At today's prices. Hardware is fully used, except by `utilisation`."""
     team = actor_of(request).team
-    if workload not in workloads(team):
+    by = "utilisation" if by == "utilization" else by
+    if not (workload := spelt_as(workload, workloads(team))):
         raise Http404("No ended run or measurement is of that workload.")
     given = speeds_of(workload, team), offers(timezone.now())
     extra: dict[str, object] = {}

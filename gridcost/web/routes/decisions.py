@@ -1,17 +1,18 @@
 """Savings, scenarios and pilots."""
 
+from datetime import datetime
 from math import inf
 from typing import Annotated
 
 from django.http import HttpRequest
 from django.utils import timezone
-from ninja import Field, Query, Router, Schema
+from ninja import Field, Query, Router, Schema, Status
 
 from gridcost.accounts.roles import Permission
 from gridcost.analytics.models import Scenario
 from gridcost.analytics.pilots import trials
-from gridcost.analytics.savings import savings
 from gridcost.analytics.savings.findings import Kind
+from gridcost.analytics.savings.reports import LISTED, savings_report
 from gridcost.analytics.scenarios.appraisal import Appraisal
 from gridcost.analytics.scenarios.flows import Way
 from gridcost.analytics.scenarios.substitutes import substitutes
@@ -42,8 +43,11 @@ class SavingRow(Schema):
 
 
 class Savings(Rows[SavingRow]):
-    total: Money
-    cash: Money
+    currency: str
+    total: Money | None = Field(description="Null, with the status 202, while they are still being worked out.")
+    cash: Money | None
+    found: int | None = Field(description=f"The largest {LISTED:,} are in `rows`, and all are in `total`.")
+    worked_out_at: datetime | None
 
 
 class SwingRow(Schema):
@@ -117,20 +121,25 @@ class PilotRow(Schema):
     gates: list[GateRow]
 
 
-@router.get("/savings", response=Savings, auth=Bearer(Permission.READ), summary="Savings, ranked in money")
-def saving_list(request: HttpRequest, start: Day, end: Day, page: Query[Page]) -> dict[str, object]:
+@router.get(
+    "/savings", response={200: Savings, 202: Savings}, auth=Bearer(Permission.READ), summary="Savings, ranked in money"
+)
+def saving_list(request: HttpRequest, start: Day, end: Day, page: Query[Page]) -> Status[dict[str, object]]:
     if end <= start:
         raise Refused(f"The end, {end}, must be after the start, {start}.")
+    organisation = organisation_of(request)
     with snapshot():
-        found = savings(start, end, actor_of(request).team, timezone.now(), organisation_of(request).zone)
-    shown, following = page.of(request, found)
+        report = savings_report(start, end, actor_of(request).team, timezone.now(), organisation.zone)
+        shown, following = page.of(request, report.savings.all() if report else [])
     rows = [
         vars(each)
         | {"team": each.team or None, "overlaps": each.overlaps or None, "link": evidence_url(each, Period(start, end))}
         for each in shown
     ]
-    total, cash = sum(each.counted for each in found), sum(each.counted_cash for each in found)
-    return {"rows": rows, "next": following, "total": total, "cash": cash}
+    figures = {name: getattr(report, name, None) for name in ("total", "cash", "found", "worked_out_at")}
+    return Status(
+        200 if report else 202, {"rows": rows, "next": following, "currency": organisation.currency} | figures
+    )
 
 
 @router.get("/scenarios", response=Rows[ScenarioRow], summary="Saved scenarios, each in every way that it prices")
@@ -150,4 +159,4 @@ def substitute_list(
 
 @router.get("/pilots", response=Rows[PilotRow], summary="Pilots, against their gates")
 def pilot_list(request: HttpRequest) -> dict[str, object]:
-    return {"rows": trials(organisation_of(request).zone)}
+    return {"rows": trials()}

@@ -8,14 +8,19 @@ from pydantic import BaseModel, create_model
 
 from gridcost.accounts.roles import Permission
 from gridcost.analytics import scorecards as analytics
+from gridcost.analytics import summaries
 from gridcost.analytics.evidence import FEWEST_RUNS, Figure
-from gridcost.analytics.ranking import DEFAULT_WEIGHTS, MOST_WEIGHT, ranking, vendors_named
+from gridcost.analytics.ranking import DEFAULT_WEIGHTS, MOST_WEIGHT, ranking, vendors_of
+from gridcost.analytics.results import Runs, workloads
+from gridcost.analytics.wording import spelt_as
 from gridcost.errors import Refused
 from gridcost.money import to_decimal
+from gridcost.storage import snapshot
 from gridcost.web.access import Bearer, actor_of
 from gridcost.web.schemas import Money, Page, Quantities, Rows, figures_of
 
 router = Router(tags=["Procurement"])
+_PENDING = "Some past days' runs are not in these figures yet."
 
 
 class Evidence(BaseModel):
@@ -56,6 +61,10 @@ class Score(Quantities):
     unpriced: bool = Field(description="Part of the usage has no rate, so there is no cost per epoch or to target.")
 
 
+class Scores(Rows[Score]):
+    pending: bool = Field(description=_PENDING)
+
+
 class Standing(BaseModel):
     vendor: str
     rank: int
@@ -70,6 +79,7 @@ class Ranking(BaseModel):
     shared: list[str] = Field(description="The workloads that count.")
     not_shared: list[str]
     not_counted: list[str] = Field(description="Figures that have a weight, and that some vendor lacks.")
+    pending: bool = Field(description=_PENDING)
 
 
 _WEIGHTS: dict[str, Any] = {
@@ -89,19 +99,24 @@ def vendor_ranking(
     weights: Query[Weights],  # type: ignore[valid-type]
 ) -> dict[str, object]:
     """Each figure's name is a parameter, which gives its weight."""
-    scores = analytics.scorecards(team=actor_of(request).team)
-    vendors = vendors_named(scores, chosen.vendor)
-    if unknown := [name for name, vendor in vendors.items() if vendor is None]:
-        raise Refused(f"No ended run of a workload was on hardware from {unknown[0]!r}.")
-    found = ranking(scores, list(filter(None, vendors.values())), dict(weights))
+    with snapshot():
+        card = analytics.Scorecard(Runs(team=actor_of(request).team))
+        known = vendors_of(card.results)
+        if unknown := [name for name in chosen.vendor if not spelt_as(name, known)]:
+            raise Refused(f"No ended run of a workload was on hardware from {unknown[0]!r}.")
+        found = ranking(card, [spelt_as(name, known) for name in chosen.vendor], dict(weights))
     rows = [{name: getattr(standing, name) for name in Standing.model_fields} for standing in found.standings]
-    return vars(found) | {"rows": rows}
+    return vars(found) | {"rows": rows, "pending": summaries.pending()}
 
 
-@router.get("/scorecards", auth=Bearer(Permission.READ), response=Rows[Score], summary="Hardware, by workload")
+@router.get("/scorecards", auth=Bearer(Permission.READ), response=Scores, summary="Hardware, by workload")
 def scorecard_rows(request: HttpRequest, page: Query[Page], workload: str | None = None) -> dict[str, object]:
-    scores, following = page.of(request, analytics.scorecards(workload, actor_of(request).team))
-    return {"rows": [_row(score) for score in scores], "next": following}
+    team = actor_of(request).team
+    with snapshot():
+        card = analytics.Scorecard(Runs(workload and (spelt_as(workload, workloads(team)) or workload), team))
+        shown, following = page.of(request, card.results)
+        scores = card.scores(shown)
+    return {"rows": [_row(score) for score in scores], "next": following, "pending": summaries.pending()}
 
 
 def _row(score: analytics.Score) -> dict[str, object]:

@@ -6,7 +6,8 @@ from operator import itemgetter
 from django.urls import reverse
 
 from gridcost.analytics.overruns import Overrun
-from gridcost.analytics.runs import PARTS, EpochRun, Run
+from gridcost.analytics.parts import PARTS
+from gridcost.analytics.runs import EpochRun, Run
 from gridcost.jobs.models import Attempt
 from gridcost.web.columns import Badge, Cost, Duration, Keyed, Moment, Money, Number, Prose, Ratio, Share, Text
 from gridcost.web.placements import Placement

@@ -31,7 +31,7 @@ def load(kind, text):
 
 
 def penalties():
-    return {each.subject: each.penalty and each.penalty / 1e6 for each in breaches(deliveries(TODAY), UTC_ZONE)}
+    return {each.subject: each.penalty and each.penalty / 1e6 for each in breaches(deliveries(TODAY))}
 
 
 def test_late_orders_earn_their_penalties_up_to_the_cap():

@@ -1,0 +1,46 @@
+"""Savings as they stood when they were last looked for."""
+
+from django.db import models
+
+from gridcost.accounts.models import Team
+
+
+class SavingsReport(models.Model):
+    """With no `worked_out_at` it is a request for one. Readers only ever add rows, so they never clash."""
+
+    start = models.DateField()
+    end = models.DateField()
+    team = models.ForeignKey(Team, models.CASCADE, null=True, related_name="+")
+    worked_out_at = models.DateTimeField(null=True)
+    fresh_until = models.DateTimeField(null=True)  # Blank once a sync has overtaken it.
+    # Over all that was found, listed or not.
+    found = models.PositiveIntegerField(default=0)
+    total = models.BigIntegerField(default=0)
+    cash = models.BigIntegerField(default=0)
+    assumed = models.BigIntegerField(default=0)
+    by_kind = models.JSONField(default=dict)
+
+    def largest(self, count: int) -> "list[Saving]":
+        """Of those that are in the total."""
+        return list(self.savings.filter(overlaps="")[:count])
+
+
+class Saving(models.Model):
+    """A stored `savings.findings.Finding`."""
+
+    report = models.ForeignKey(SavingsReport, models.CASCADE, related_name="savings")
+    kind = models.TextField()
+    subject = models.TextField()
+    amount = models.BigIntegerField()
+    cash = models.BigIntegerField()
+    evidence = models.TextField()
+    measured = models.BooleanField()
+    job = models.TextField()
+    team = models.TextField()
+    workload = models.TextField()
+    host_id = models.BigIntegerField(null=True)
+    entries = models.JSONField()
+    overlaps = models.TextField()
+
+    class Meta:
+        ordering = ["pk"]  # They are stored largest first.

@@ -1,0 +1,171 @@
+"""What ended runs cost and delivered, by setup, from stored totals. A run counts whole on the day that it ends."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from fractions import Fraction
+from functools import reduce
+from operator import or_
+from typing import Any, NamedTuple
+
+import numpy as np
+from django.contrib.postgres.aggregates import ArrayAgg, BitOr
+from django.db.models import Q, QuerySet, Sum
+from numpy.typing import NDArray
+
+from gridcost.accounts.models import Team
+from gridcost.analytics.evidence import Pairs
+from gridcost.analytics.models import Cohort, RunTotal
+from gridcost.analytics.spans import Grain, cover
+from gridcost.ledger.figures import FIGURES, Totals
+from gridcost.storage import among
+
+# Steps come last: what one is worth depends on the size of the batch.
+UNITS = ("tokens", "samples", "epochs", "steps")
+# The ratios that have an interval, which needs the sums of their two sides' squares and of their product.
+_RATIOS = (
+    *((unit, "amount") for unit in UNITS),
+    ("amount", "succeeded"),
+    *((name, "epochs") for name in ("wall_seconds", "kwh", "carbon_kg")),
+    ("work_seconds", "reported_seconds"),
+)
+# The order of `RunTotal.products`. Stored totals depend on it.
+PRODUCTS = sorted({(min(pair), max(pair)) for a, b in _RATIOS for pair in ((a, a), (a, b), (b, b))})
+_TALLIED = (
+    *("amount", "measured_kwh", "estimated_kwh", "carbon_kg", *UNITS, "succeeded", "wall_seconds", "work_seconds"),
+    *("reported", "reported_seconds", "watched", "watched_hours", "thermal_events"),
+)
+
+
+class Setup(NamedTuple):
+    """What runs must share to be compared as one. A run that moved names each thing that it ran on, joined by " + "."""
+
+    workload: str
+    vendor: str
+    model: str
+    pool: str
+    chips: float
+    precision: str
+
+
+@dataclass(frozen=True)
+class Result:
+    """Over a setup's ended runs, failures included, since those were paid for too."""
+
+    setup: Setup
+    cohorts: frozenset[int]
+    runs: int
+    succeeded: int
+    epochs: int
+    figures: Totals
+    progressed: int  # The runs that reported any work.
+    lacking: int  # A bit for each of `UNITS` in which one of those did not.
+
+    @property
+    def cost_per_epoch(self) -> int | None:
+        return per(self.figures, self.epochs)
+
+    @property
+    def cost_to_target(self) -> int | None:
+        return per(self.figures, self.succeeded)
+
+
+@dataclass(frozen=True)
+class Tally:
+    """The rest of what a scorecard needs of some runs."""
+
+    sums: Mapping[str, float]
+    products: Mapping[tuple[str, str], float]
+    times: NDArray[np.float64]  # The wall seconds of each that succeeded.
+
+    def pairs(self, above: str, below: str, runs: int) -> Pairs:
+        keys = (above, above), (min(above, below), max(above, below)), (below, below)
+        return Pairs(runs, self.sums[above], self.sums[below], *(self.products[key] for key in keys))
+
+
+@dataclass(frozen=True)
+class Runs:
+    """Those of a workload or of all, of a team or of all, that ended in a period or at any time."""
+
+    workload: str | None = None
+    team: Team | None = None
+    period: tuple[date, date] | None = None
+
+    def totals(self) -> QuerySet[RunTotal]:
+        """Rows that hold each of the runs once. With no workload chosen, runs that name none are among them."""
+        return self.among(self._spans(Grain.EVER))
+
+    def among(self, rows: QuerySet[RunTotal]) -> QuerySet[RunTotal]:
+        """Those of the workload and the team."""
+        rows = rows.filter(cohort__workload=self.workload) if self.workload else rows
+        return rows.filter(cohort__team=self.team) if self.team else rows
+
+    def results(self) -> list[Result]:
+        sums: list[Any] = [Sum(name) for name in ("runs", "succeeded", "epochs", "progressed", *FIGURES)]
+        rows = self.totals().exclude(cohort__workload="").values_list(*(f"cohort__{name}" for name in Setup._fields))
+        return list(map(_result, rows.annotate(ids=ArrayAgg("cohort"), bits=BitOr("lacking")).annotate(*sums)))
+
+    def tallies(self, results: Sequence[Result]) -> list[Tally]:
+        """One for each of `results`, which share no cohort."""
+        if not results:
+            return []
+        index = {cohort: number for number, result in enumerate(results) for cohort in result.cohorts}
+        sums, times = np.zeros((len(results), len(_TALLIED) + len(PRODUCTS))), defaultdict(list)
+        rows = self._spans(Grain.EVER).filter(cohort__in=among(index)).values_list("cohort", "products", *_TALLIED)
+        for cohort, products, *tallied in rows:
+            sums[index[cohort]] += [*tallied, *products]
+        for cohort, packed in self._spans(Grain.MONTH).filter(cohort__in=among(index)).values_list("cohort", "times"):
+            times[index[cohort]].append(packed)
+        return [_tally(row, b"".join(times[number])) for number, row in enumerate(sums.tolist())]
+
+    def _spans(self, for_all_time: Grain) -> QuerySet[RunTotal]:
+        if self.period is None:
+            return RunTotal.objects.filter(grain=for_all_time)
+        spans = (Q(grain=grain, start__gte=start, start__lt=end) for grain, start, end in cover(*self.period))
+        return RunTotal.objects.filter(reduce(or_, spans, Q(pk__in=[])))
+
+
+def per(figures: Totals, count: int | Fraction) -> int | None:
+    """A cost per something. With part of the cost unpriced, it would be too low, so there is none."""
+    return round(Fraction(figures.amount, count)) if count and not figures.unpriced else None
+
+
+def merged(results: Sequence[Result]) -> Result:
+    """Several setups as one, under the name of the first."""
+    counts = {name: sum(getattr(each, name) for each in results) for name in ("runs", "succeeded", "epochs")}
+    return Result(
+        results[0].setup,
+        frozenset().union(*(each.cohorts for each in results)),
+        **counts,
+        figures=Totals.of(each.figures for each in results),
+        progressed=sum(each.progressed for each in results),
+        lacking=reduce(or_, (each.lacking for each in results)),
+    )
+
+
+def by_workload(results: Iterable[Result]) -> dict[str, list[Result]]:
+    groups = defaultdict(list)
+    for result in results:
+        groups[result.setup.workload].append(result)
+    return groups
+
+
+def workloads(team: Team | None = None) -> list[str]:
+    """Those with an ended run."""
+    cohorts = Cohort.objects.filter(team=team) if team else Cohort.objects.all()
+    return list(cohorts.exclude(workload="").order_by("workload").values_list("workload", flat=True).distinct())
+
+
+def _result(row: Sequence[Any]) -> Result:
+    cohorts, lacking, runs, succeeded, epochs, progressed, *figures = row[len(Setup._fields) :]
+    setup = Setup._make(row[: len(Setup._fields)])
+    return Result(setup, frozenset(cohorts), runs, succeeded, epochs, Totals(*figures), progressed, lacking)
+
+
+def _tally(row: Sequence[float], times: bytes) -> Tally:
+    sums = dict(zip(_TALLIED, row, strict=False))
+    sums["kwh"] = sums["measured_kwh"] + sums["estimated_kwh"]
+    return Tally(
+        sums, dict(zip(PRODUCTS, row[len(_TALLIED) :], strict=True)), np.frombuffer(times, ">f8").astype(float)
+    )

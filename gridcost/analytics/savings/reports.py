@@ -1,0 +1,98 @@
+"""Savings take a look at every job, so they are worked out now and then, and stored with the time."""
+
+import time
+from collections import Counter
+from datetime import date, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from gridcost.accounts.models import Organisation, Team
+from gridcost.analytics import summaries
+from gridcost.analytics.models import Saving, SavingsReport
+from gridcost.analytics.savings import savings
+from gridcost.analytics.savings.work import jobs_judged
+from gridcost.clock import DAY, day_of, midnight
+from gridcost.storage import copy_in, locked, snapshot
+
+RECENT = 30 * DAY
+LISTED = 10_000  # The largest findings. Totals are over all of them.
+AT_ONCE = 10_000  # A reader waits for a period of up to this many jobs. More are left to the worker.
+# A report stands for this long, or for this many times as long as it took, so that a large grid is not always at it.
+_FRESH, _FRESH_PER_TAKEN = timedelta(minutes=10), 30
+_RENEWED_AHEAD = timedelta(minutes=2)
+_COPIED = [field.attname for field in Saving._meta.concrete_fields if field.name not in ("id", "report")]
+
+
+def savings_report(start: date, end: date, team: Team | None, now: datetime, zone: ZoneInfo) -> SavingsReport | None:
+    """The latest one, or None while the first is still being worked out."""
+    stored = _reports(start, end, team)
+    report = stored.exclude(worked_out_at=None).last()
+    if report and report.fresh_until and now < report.fresh_until:
+        return report
+    many = jobs_judged(midnight(start, zone), midnight(end, zone), team, now)[AT_ONCE:].exists()
+    if not (many or summaries.pending()):
+        return _work_out(start, end, team, now, zone)
+    if not stored.filter(worked_out_at=None).exists():
+        SavingsReport.objects.create(start=start, end=end, team=team)
+    return report
+
+
+def recent_savings(team: Team | None, now: datetime, zone: ZoneInfo) -> SavingsReport | None:
+    """Of the last 30 days. The worker keeps these fresh."""
+    return savings_report(*_recent(now, zone), team, now, zone)
+
+
+def reports_refresh(now: datetime) -> None:
+    """Work out those that were asked for, and the recent ones that are due. Drop those that nobody will read."""
+    with locked("savings", wait=False) as held:
+        if not held or summaries.pending():
+            return
+        zone, began = Organisation.current().zone, timezone.now()
+        asked = SavingsReport.objects.filter(worked_out_at=None).select_related("team").order_by("pk")
+        wanted = [(each.start, each.end, each.team) for each in asked]
+        wanted += [(*_recent(now, zone), team) for team in (None, *Team.objects.all())]
+        for key in dict.fromkeys(wanted):
+            if not _reports(*key).filter(fresh_until__gt=now + _RENEWED_AHEAD).exists():
+                _work_out(*key, now + (timezone.now() - began), zone)
+            latest = _reports(*key).exclude(worked_out_at=None).values("pk").order_by("-pk")[:1]
+            _reports(*key).exclude(pk=latest).delete()
+        SavingsReport.objects.filter(~Q(fresh_until__gt=now), worked_out_at__lt=now - DAY).delete()
+
+
+def reports_expire() -> None:
+    """So that whoever has just imported something is not shown savings from before it."""
+    SavingsReport.objects.exclude(fresh_until=None).update(fresh_until=None)
+
+
+def _reports(start: date, end: date, team: Team | None) -> QuerySet[SavingsReport]:
+    return SavingsReport.objects.filter(start=start, end=end, team=team).order_by("pk")
+
+
+def _recent(now: datetime, zone: ZoneInfo) -> tuple[date, date]:
+    end = day_of(now, zone) + DAY
+    return end - RECENT, end
+
+
+@snapshot()
+def _work_out(start: date, end: date, team: Team | None, now: datetime, zone: ZoneInfo) -> SavingsReport:
+    began = time.monotonic()
+    found = savings(start, end, team, now, zone)
+    by_kind: Counter[str] = Counter()
+    for each in found:
+        by_kind[each.kind] += each.counted
+    report = SavingsReport.objects.create(
+        start=start,
+        end=end,
+        team=team,
+        worked_out_at=now,
+        fresh_until=now + max(_FRESH, timedelta(seconds=time.monotonic() - began) * _FRESH_PER_TAKEN),
+        found=len(found),
+        total=by_kind.total(),
+        cash=sum(each.counted_cash for each in found),
+        assumed=sum(each.counted for each in found if not each.measured),
+        by_kind=+by_kind,
+    )
+    copy_in([Saving(report=report, **{name: getattr(each, name) for name in _COPIED}) for each in found[:LISTED]])
+    return report

@@ -1,0 +1,58 @@
+"""Keeping the summaries of ended runs, and the anomalies, up with the ledger. All of it is safe to do twice."""
+
+import time
+from collections.abc import Sequence
+from math import inf
+from zoneinfo import ZoneInfo
+
+from django.utils import timezone
+
+from gridcost.accounts.models import Organisation
+from gridcost.analytics.anomalies import anomalies_refresh
+from gridcost.analytics.models import PricedDay, RunSummary
+from gridcost.analytics.slowdowns import throttled_spans
+from gridcost.analytics.stays import stays_of
+from gridcost.analytics.summaries.outcomes import Seen, outcomes_of
+from gridcost.analytics.summaries.sensors import Sensors
+from gridcost.analytics.summaries.staleness import BATCH, digests_of, jobs_touched, stretches
+from gridcost.analytics.summaries.totals import summaries_replace
+from gridcost.clock import DAY
+from gridcost.storage import among, batches, locked, snapshot
+
+
+def summarise(*, wait: bool = True, limit_s: float = inf) -> None:
+    """Catch up with every day that was priced, the latest first. Without `wait`, leave it to a pass under way."""
+    deadline = time.monotonic() + limit_s
+    with locked("summaries", wait=wait) as held:
+        if not (held and (marks := dict(PricedDay.objects.values_list("pk", "day")))):
+            return
+        zone, sensors = Organisation.current().zone, Sensors()
+        for days in stretches(set(marks.values()), zone):
+            for jobs in batches(jobs_touched(days, zone), BATCH):
+                _batch_summarise(jobs, sensors, zone)
+            anomalies_refresh(days)
+            PricedDay.objects.filter(pk__in=among(pk for pk, day in marks.items() if day in days)).delete()
+            if time.monotonic() > deadline:
+                return
+
+
+def pending() -> bool:
+    """Whether runs of past days are still being summarised. The latest days' always are."""
+    return PricedDay.objects.filter(day__lt=timezone.now().date() - 2 * DAY).exists()
+
+
+@snapshot()
+def _batch_summarise(jobs: Sequence[int], sensors: Sensors, zone: ZoneInfo) -> None:
+    """Today is priced again and again, so only the runs whose inputs have changed are worked out anew."""
+    digests = digests_of(jobs, zone)
+    stays = stays_of(digests)
+    stored = RunSummary.objects.filter(job__in=among(jobs)).values_list("job", "fingerprint", "power_limit_watts")
+    before = {job: (fingerprint, limit) for job, fingerprint, limit in stored}
+    changed = {}
+    for job, digest in digests.items():
+        own, (was, limit) = stays.get(job, []), before.get(job, (None, None))
+        heat = sensors.heat(own)
+        if (fingerprint := hash((digest, heat, *throttled_spans(own)))) != was:
+            changed[job] = Seen(fingerprint, own, heat, limit)
+    if replaced := changed.keys() | (before.keys() - digests.keys()):
+        summaries_replace(replaced, outcomes_of(changed, sensors, zone))

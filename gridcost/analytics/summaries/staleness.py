@@ -1,0 +1,80 @@
+"""Which runs' summaries may be out of date."""
+
+from collections.abc import Collection, Iterator
+from datetime import date, datetime
+from zoneinfo import ZoneInfo
+
+from gridcost.analytics.models import PricedDay, RunSummary
+from gridcost.clock import DAY, midnight
+from gridcost.jobs.models import ENDED, Job
+from gridcost.ledger.figures import FIGURES
+from gridcost.storage import copy_rows, rows_of
+
+BATCH = 5000  # Runs are summarised this many to a transaction, which bounds memory.
+
+_WANTED = """job.state = ANY(%(ended)s) AND job.start IS NOT NULL
+    AND (job.workload <> '' OR EXISTS (SELECT FROM jobs_epoch WHERE job_id = job.id))"""
+# Those that were charged for these days, wherever that was posted, and those that ended in them.
+_TOUCHED = f"""
+    SELECT id FROM (
+        SELECT id, "end" FROM jobs_job job WHERE {_WANTED} AND name IN (
+            SELECT job FROM ledger_entry WHERE job <> '' AND day = ANY(%(days)s)
+            UNION SELECT job FROM ledger_entry WHERE corrects = ANY(%(days)s)
+        )
+        UNION SELECT id, "end" FROM jobs_job job WHERE {_WANTED} AND "end" >= %(start)s AND "end" < %(end)s
+    ) touched
+    ORDER BY "end"
+"""
+_DIGESTS = f"""
+    SELECT job.id, hash_record_extended(ROW(
+        %(zone)s::text, job.team_id, job.workload, job.precision, job.state, job.start, job."end",
+        total.components, {", ".join(f"total.{name}" for name in FIGURES)},
+        (
+            SELECT sum(hash_record_extended(ROW(
+                attempt.id, attempt.state, attempt.start, attempt."end", chips, cores, host_id, devices
+            ), 0))
+            FROM jobs_attempt attempt JOIN jobs_holding ON attempt_id = attempt.id WHERE job_id = job.id
+        ),
+        (
+            SELECT sum(hash_record_extended(ROW(
+                epoch, attempt_id, after, cost.components, cost.measured_kwh, cost.estimated_kwh
+            ), 0))
+            FROM jobs_epoch epoch LEFT JOIN ledger_epochcost cost ON epoch_id = epoch.id WHERE job_id = job.id
+        )
+    ), 0)
+    FROM jobs_job job JOIN ledger_jobtotal total ON total.job_id = job.id
+    WHERE job.id = ANY(%(jobs)s) AND {_WANTED}
+"""
+
+
+def days_mark(days: Collection[date]) -> None:
+    """Call it in the transaction that prices them."""
+    copy_rows(PricedDay, ["day"], ((day,) for day in days))
+
+
+def stretches(days: Collection[date], zone: ZoneInfo) -> Iterator[set[date]]:
+    """The days, latest first, as many at a time as have about a batch of jobs between them."""
+    start, end = _span(days, zone)
+    if len(days) > 1 and Job.objects.filter(end__gte=start, end__lt=end)[BATCH:].exists():
+        ordered = sorted(days)
+        yield from stretches(ordered[len(days) // 2 :], zone)
+        yield from stretches(ordered[: len(days) // 2], zone)
+    else:
+        yield set(days)
+
+
+def jobs_touched(days: Collection[date], zone: ZoneInfo) -> list[int]:
+    """The ids of the jobs whose summary, or lack of one, a pricing of these days may have made wrong."""
+    start, end = _span(days, zone)
+    found = rows_of(_TOUCHED, {"ended": list(ENDED), "days": list(days), "start": start, "end": end})
+    summarised = RunSummary.objects.filter(day__in=days).values_list("job")
+    return [pk for (pk,) in dict.fromkeys([*found, *summarised])]
+
+
+def digests_of(jobs: Collection[int], zone: ZoneInfo) -> dict[int, int]:
+    """For each that should have a summary, a hash of all in PostgreSQL that it would be made from."""
+    return dict(rows_of(_DIGESTS, {"ended": list(ENDED), "jobs": list(jobs), "zone": zone.key}))
+
+
+def _span(days: Collection[date], zone: ZoneInfo) -> tuple[datetime, datetime]:
+    return midnight(min(days), zone), midnight(max(days) + DAY, zone)

@@ -1,0 +1,106 @@
+"""What each workload cost, and whether its epochs are getting dearer."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from types import SimpleNamespace
+from typing import Any
+
+from django.http import HttpRequest, HttpResponseBase
+from django.urls import path, reverse
+from django.utils.html import format_html
+
+from gridcost.accounts.roles import Permission
+from gridcost.analytics import summaries
+from gridcost.analytics.results import Result
+from gridcost.analytics.workloads import TREND_WEEKS, Trend, Workload, trends, workloads_in
+from gridcost.ledger.figures import Totals
+from gridcost.storage import snapshot
+from gridcost.web import formats
+from gridcost.web.access import requires
+from gridcost.web.addresses import address
+from gridcost.web.columns import Column, Cost, Money, Number, Text
+from gridcost.web.context import organisation_of
+from gridcost.web.downloads import render_page
+from gridcost.web.navigation import Link, Section
+from gridcost.web.scope import Scope
+from gridcost.web.scorecard_tables import hardware_of
+from gridcost.web.tables import Table
+
+_STEP, _HEIGHT = 6, 18
+_LINE = (
+    '{} <svg width="{}" height="{}" aria-hidden="true" style="vertical-align: middle">'
+    '<polyline points="{}" fill="none" stroke="var(--series-0)" stroke-width="1.5" stroke-linejoin="round"/></svg>'
+)
+
+
+class UnitCost(Money):
+    sums = False
+
+
+@dataclass(frozen=True)
+class Change(Column):
+    """A rise or a fall, beside a small line of the weeks that led up to it."""
+
+    _: KW_ONLY
+    line: Callable[[Any], Sequence[int | None]]
+    css = "number"
+    exported_as = float
+
+    def write(self, value: Any) -> str:
+        return formats.plus(formats.percent(round(value, 2)), round(value, 2))
+
+    def marked(self, row: Any, text: str) -> str:
+        known = [(week, cost) for week, cost in enumerate(self.line(row)) if cost is not None and cost > 0]
+        top = max((cost for _, cost in known), default=1)  # The scale is from zero, so that a steady cost looks steady.
+        points = " ".join(f"{1 + week * _STEP},{1 + _HEIGHT * (1 - cost / top):.1f}" for week, cost in known)
+        return format_html(_LINE, text, _STEP * TREND_WEEKS, _HEIGHT + 2, points)
+
+
+@requires(Permission.READ)
+@snapshot()
+def workloads(request: HttpRequest) -> HttpResponseBase:
+    scope = Scope.of(request).by_team()
+    period, team, earlier = scope.period, scope.team, scope.period.previous()
+    found = workloads_in(*period, team)
+    context = {
+        "scope": scope,
+        "earlier": earlier,
+        "weeks": TREND_WEEKS,
+        "summarising": summaries.pending(),
+        "workloads": _table(found, trends(period, earlier, team), scope, organisation_of(request).currency),
+    }
+    return render_page(request, "procurement/workloads.html", context)
+
+
+def _table(found: Sequence[Workload], trend: dict[str, Trend], scope: Scope, currency: str) -> Table:
+    def page(name: str) -> Callable[[Workload], str]:
+        return lambda each: address(reverse(name), {"workload": each.name})
+
+    def jobs(each: Workload) -> str:
+        return address(reverse("jobs"), {"q": each.name, **scope.chosen})
+
+    def change(each: Workload) -> float | None:
+        now, before = each.cost_per_epoch, trend[each.name].before
+        return now / before - 1 if now is not None and before else None
+
+    def told(result: Result | None) -> str | None:
+        return result and f"{formats.money(result.cost_per_epoch, currency)} on {hardware_of(result)}"
+
+    columns = [
+        Text("Workload", "name", page("scorecards")),
+        Number("Runs", "runs", jobs),
+        Number("Succeeded", "succeeded", on_page=False),
+        Number("Epochs", lambda each: each.epochs or None),
+        Text("Cheapest epoch", lambda each: told(each.cheapest), page("curves")),
+        Text("Dearest epoch", lambda each: told(each.dearest)),
+        Change("Trend", change, line=lambda each: trend[each.name].weeks),
+        UnitCost("Cost per epoch", "cost_per_epoch"),
+        Cost("Spent", "figures"),
+    ]
+    counts = {name: sum(getattr(each, name) for each in found) for name in ("runs", "succeeded", "epochs")}
+    total = SimpleNamespace(**counts, figures=Totals.of(each.figures for each in found))
+    return Table("workloads", columns, found, total, page_size=25)
+
+
+urlpatterns = [path("workloads", workloads, name="workloads")]
+NAVIGATION = [Link("Workloads", "workloads", Section.SPEND, order=25)]
