@@ -17,7 +17,8 @@ class Cut(NamedTuple):
 
 
 MONTHS = Cut("months", "month", NAMES)
-DAY_CUTS = (Cut("payers", "day", (*PAYER, "use")), Cut("hardware", "day", (*HARDWARE, "component", "use")))
+PAYER_DAYS = Cut("payers", "day", (*PAYER, "use"))
+DAY_CUTS = (PAYER_DAYS, Cut("hardware", "day", (*HARDWARE, "component", "use")))
 
 
 def day_cut(names: Set[str]) -> Cut | None:

@@ -1,11 +1,15 @@
 """The books. Amounts are micros of the organisation's currency, and days are the organisation's."""
 
+from datetime import timedelta
+
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 
 from gridcost.fleet.models.changes import EXACT
 from gridcost.jobs.models import Job
 from gridcost.ledger.figures import Totals
+
+SHORT_JOB = timedelta(days=7)
 
 
 class Figures(models.Model):
@@ -104,7 +108,8 @@ class JobTotal(Figures):
     last_day = models.DateField()
     team = models.TextField()  # The job's own.
     names = ArrayField(models.TextField())  # Every team, project, pool, site, vendor and model in its entries.
-    # The most that some of its entries can come to. It is blank if that is `amount`, and all of them are `team`'s.
+    # The most that some of its entries can come to. It is blank for a plain job: one with no credit among its
+    # entries, all of which are `team`'s and no more than `SHORT_JOB` apart.
     ceiling = models.BigIntegerField(null=True)
 
     class Meta:
@@ -114,6 +119,14 @@ class JobTotal(Figures):
             models.Index(fields=["ceiling"], condition=models.Q(ceiling__isnull=False), name="job_total_ceiling"),
             models.Index(fields=["last_day"], name="job_total_last_day"),
         ]
+
+
+class UnknownJob(models.Model):
+    """A name that has entries and no job, as egress that was imported before its job has."""
+
+    name = models.TextField(primary_key=True)
+    first_day = models.DateField()
+    last_day = models.DateField()
 
 
 class EpochCost(models.Model):

@@ -9,7 +9,7 @@ from gridcost.clock import days, month_of, next_month
 from gridcost.ledger.cuts import DAY_CUTS, HARDWARE, MONTHS, NAMES, Cut
 from gridcost.ledger.figures import FIGURES
 from gridcost.ledger.model.charges import Component
-from gridcost.ledger.models import DayTotal, JobTotal, Rollup
+from gridcost.ledger.models import SHORT_JOB, DayTotal, JobTotal, Rollup, UnknownJob
 
 _NAMES, _FIGURES = ", ".join(NAMES), ", ".join(FIGURES)
 _SUMS = ", ".join(f"sum({name}) AS {name}" for name in FIGURES)
@@ -21,7 +21,8 @@ _COMPONENTS = ", ".join(f"'{name}', sum(amount) FILTER (WHERE component = '{name
 _JOB_TOTALS = f"""
     INSERT INTO ledger_jobtotal (job_id, team, ceiling, components, overclaimed, first_day, last_day, names, {_FIGURES})
     SELECT job.id, coalesce(team.name, ''),
-        CASE WHEN charged > amount OR teams <> ARRAY[coalesce(team.name, '')] THEN charged END,
+        CASE WHEN charged > amount OR teams <> ARRAY[coalesce(team.name, '')] OR last_day - first_day > {SHORT_JOB.days}
+            THEN charged END,
         components, overclaimed, first_day, last_day, teams || names, {_FIGURES}
     FROM (
         SELECT job, jsonb_strip_nulls(jsonb_build_object({_COMPONENTS})) AS components,
@@ -32,6 +33,12 @@ _JOB_TOTALS = f"""
     ) by_job
     JOIN jobs_job job ON job.name = by_job.job
     LEFT JOIN accounts_team team ON team.id = job.team_id
+"""
+_UNKNOWN_JOBS = """
+    INSERT INTO ledger_unknownjob (name, first_day, last_day)
+    SELECT job, min(day), max(day) FROM ledger_entry WHERE job <> '' AND job = ANY(ARRAY(
+        SELECT job FROM unnest(%s::text[]) job WHERE NOT EXISTS (SELECT FROM jobs_job WHERE name = job)
+    )) GROUP BY job
 """
 
 
@@ -50,8 +57,10 @@ def rollups_write(changed: Collection[date]) -> None:
 
 def job_totals_write(jobs: Collection[str]) -> None:
     JobTotal.objects.filter(job__name__among=jobs).delete()
+    UnknownJob.objects.filter(name__among=jobs).delete()
     with connection.cursor() as cursor:
         cursor.execute(_JOB_TOTALS, [list(jobs)])
+        cursor.execute(_UNKNOWN_JOBS, [list(jobs)])
 
 
 def _cut_write(cut: Cut, covered: Collection[date]) -> None:

@@ -49,8 +49,9 @@ def standings_in(periods: Sequence[Period], now: datetime) -> list[Standing]:
         return []
     organisation = Organisation.current()
     recently = day_of(now, organisation.zone) - HISTORY
-    start = min(recently, *(period.start for period in periods))
-    spending = spending_read({period.version.scope for period in periods}, start, now)
+    latest_first = sorted(periods, key=lambda period: period.start, reverse=True)
+    since = {period.version.scope: min(recently, period.start) for period in latest_first}
+    start, spending = min(since.values()), spending_read(since, now)
     overrides, untypical = (
         list(Override.objects.filter(expires_at__gte=min(now, midnight(start, organisation.zone)))),
         untypical_days(recently),
@@ -62,7 +63,7 @@ def standings_in(periods: Sequence[Period], now: datetime) -> list[Standing]:
 def spent_by_day(standing: Standing, now: datetime) -> dict[date, int]:
     """What was spent in the period by the end of each day that has begun."""
     zone = Organisation.current().zone
-    daily = spending_read([standing.scope], standing.start, now).daily[standing.scope]
+    daily = spending_read({standing.scope: standing.start}, now).daily[standing.scope]
     begun = list(days(standing.start, min(standing.end, day_of(now, zone) + DAY)))
     totals = accumulate(in_unit(daily.get(day, Totals()), standing.unit) for day in begun)
     return dict(zip(begun, totals, strict=True))

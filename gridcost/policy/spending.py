@@ -1,7 +1,7 @@
 """What is spent and what is held, as of one moment."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, datetime
 from itertools import product
@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from django.db import connection
 
 from gridcost.jobs.models import ENDED
+from gridcost.ledger.cuts import PAYER_DAYS
 from gridcost.ledger.figures import Totals
 from gridcost.policy.rules import Scope, Worst
 
@@ -25,18 +26,13 @@ _FIGURES = (
 # A posting moves cost from held to spent. One statement sees all of that move or none, whatever the isolation level.
 # A hold's reach slides with its attempt's start, since an engine may keep an attempt waiting.
 _SPENDING = f"""
-    WITH scope AS (SELECT * FROM unnest(%(teams)s::text[], %(projects)s::text[]) AS scope (team, project)),
-    spent AS MATERIALIZED (
-        SELECT team, project, day, {", ".join(f"sum({name}) AS {name}" for name in _FIGURES)}
-        FROM ledger_daytotal
-        WHERE day >= %(start)s AND (%(everyone)s OR team = ANY(%(teams)s))
-        GROUP BY team, project, day
-    )
     SELECT scope.team, scope.project, day, NULL, NULL, {", ".join(f"sum({name})" for name in _FIGURES)}
-    FROM spent
+    FROM ledger_rollup spent
     CROSS JOIN unnest(array_remove(ARRAY[spent.team], '') || ''::text) AS team_above
     CROSS JOIN unnest(array_remove(ARRAY[spent.project], '') || ''::text) AS project_above
-    JOIN scope ON scope.team = team_above AND scope.project = project_above
+    JOIN unnest(%(teams)s::text[], %(projects)s::text[], %(starts)s::date[]) AS scope (team, project, start)
+        ON scope.team = team_above AND scope.project = project_above AND scope.start <= day
+    WHERE cut = '{PAYER_DAYS.name}' AND day >= %(start)s AND (%(everyone)s OR spent.team = ANY(%(teams)s))
     GROUP BY 1, 2, 3
     UNION ALL
     SELECT coalesce(team.name, ''), job.project, NULL, hold.start,
@@ -71,18 +67,19 @@ class Spending:
     holds: dict[Scope, list[Outstanding]]  # Each is under every scope that covers it.
 
 
-def spending_read(scopes: Collection[Scope], start: date, now: datetime) -> Spending:
-    teams, projects = [scope.team for scope in scopes], [scope.project for scope in scopes]
-    bounds: dict[str, Any] = {"start": start, "now": now, "ended": [state.value for state in ENDED]}
+def spending_read(since: Mapping[Scope, date], now: datetime) -> Spending:
+    """Each scope's, from its own first day."""
+    teams, projects, starts = [scope.team for scope in since], [scope.project for scope in since], [*since.values()]
+    bounds: dict[str, Any] = {"start": min(starts), "starts": starts, "now": now, "ended": [*map(str, ENDED)]}
     spending = Spending(defaultdict(dict), defaultdict(list))
     with connection.cursor() as cursor:
         cursor.execute(_SPENDING, {"teams": teams, "projects": projects, "everyone": "" in teams, **bounds})
-        for team, project, day, since, until, amount, *measures in cursor.fetchall():
+        for team, project, day, start, until, amount, *measures in cursor.fetchall():
             if day:
                 figures = Totals(int(amount), **dict(zip(_FIGURES[1:], measures, strict=True)))
                 spending.daily[Scope(team, project)][day] = figures
             else:
-                hold = Outstanding(since, until, Worst(int(amount), measures[0]))
+                hold = Outstanding(start, until, Worst(int(amount), measures[0]))
                 for above in set(product(("", team), ("", project))):
                     spending.holds[Scope(*above)].append(hold)
     return spending

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
@@ -11,7 +10,8 @@ from gridcost.accounts.roles import Actor
 from gridcost.jobs.models import Job
 from gridcost.ledger.figures import Totals
 from gridcost.web import periods
-from gridcost.web.columns import Badge, Column, Cost, Duration, Keyed, Moment, Number, Share, Text
+from gridcost.web.addresses import address
+from gridcost.web.columns import Column, Cost, Keyed, Number, Share
 from gridcost.web.lines import Key, Line, colours
 from gridcost.web.scope import Scope
 from gridcost.web.tables import Table
@@ -57,6 +57,10 @@ def lines_table(scope: Scope, group: str, ranked: Sequence[Line], *, charted: bo
         return line is not total and not line.key.filters
 
     def finer(line: Line) -> str:
+        if is_abridged(line) and group == "job":
+            return address(
+                reverse("jobs"), {**scope.period.query, "team": scope.chosen.get("team"), "jobs-sort": "-Cost"}
+            )
         if is_abridged(line):
             return scope.url("costs", by=group)
         if group == "job" and line.key.is_named:
@@ -77,26 +81,3 @@ def job_scope(actor: Actor, job: Job) -> Scope:
     today = timezone.localdate()
     first = min(timezone.localdate(job.start), today) if job.start else today
     return Scope(actor, periods.Period(periods.month(first).start, periods.recent(today).end), {"job": job.name})
-
-
-def total_of(job: Job) -> Totals | None:
-    """None until something is posted for it."""
-    return job.total.figures if hasattr(job, "total") else None
-
-
-def jobs_table(jobs: QuerySet[Job], **options: Any) -> Table:
-    def url(job: Job) -> str:
-        return reverse("job", args=[job.name])
-
-    columns = [
-        Text("Job", "name", url, order="name"),
-        Text("Team", lambda job: job.team and job.team.name, order="team__name"),
-        *(Text(name.capitalize(), name, on_page=False) for name in ("project", "user", "precision")),
-        Text("Workload", "workload", order="workload"),
-        Badge("State", "state", order="state"),
-        Moment("Started", "start", order="start"),
-        Duration("Took", lambda job: job.start and job.end and (job.end - job.start).total_seconds()),
-        *quantity_columns(total_of, ["chip_hours"]),
-        Cost("Cost", total_of, url, order="total__amount"),
-    ]
-    return Table("jobs", columns, jobs.select_related("total").order_by("-start", "-pk"), **options)

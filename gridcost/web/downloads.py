@@ -20,8 +20,8 @@ def render_page(request: HttpRequest, template: str, context: dict[str, Any]) ->
     tables = {each.name: each for each in context.values() if isinstance(each, Table)}
     if (table := tables.get(request.GET["download"])) is None:
         raise Http404("This page has no such table.")
-    rows, format = table.ordered(request), request.GET.get("format", "csv")
-    currency = organisation_of(request).currency
+    rows = table.unabridged() if table.unabridged else table.ordered(request)
+    format, currency = request.GET.get("format", "csv"), organisation_of(request).currency
     cells = (
         [column.exported(column.of(row)) for column in table.columns]
         for row in (rows.iterator(2000) if isinstance(rows, QuerySet) else rows)

@@ -8,6 +8,7 @@ from django.http import HttpRequest
 from ninja import Field, Schema
 from pydantic import BaseModel, PlainSerializer, WithJsonSchema
 
+from gridcost.chains import Chain
 from gridcost.ledger.figures import FIGURES, Totals
 from gridcost.money import to_decimal
 from gridcost.web.addresses import with_query
@@ -33,7 +34,9 @@ class Page(Schema):
     limit: int = Field(10_000, ge=1, le=100_000)
     offset: int = Field(0, ge=0, le=10**9)
 
-    def of(self, request: HttpRequest, rows: Sequence[Row] | QuerySet[Any, Row]) -> tuple[list[Row], str | None]:
+    def of(
+        self, request: HttpRequest, rows: Sequence[Row] | QuerySet[Any, Row] | Chain[Row]
+    ) -> tuple[list[Row], str | None]:
         """Return those rows, and the address of the next ones if there are any."""
         end = self.offset + self.limit
         found = list(rows[self.offset : end + 1])

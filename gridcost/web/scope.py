@@ -79,8 +79,8 @@ class Scope:
         """With no period in the address, a page that is `by_month` opens on a whole month."""
         actor = actor_of(request)
         chosen = {name: request.GET[name] for name in FILTERS if name in request.GET}
-        usual = _latest_month if by_month else _latest_days
-        return cls(actor, PeriodForm(request.GET).period() or usual(confined(actor, chosen)), chosen)
+        usual = latest_month if by_month else _latest_days
+        return cls(actor, PeriodForm(request.GET).period() or usual(confined(actor, chosen) | {"use": Use.JOB}), chosen)
 
     @property
     def where(self) -> dict[str, str]:
@@ -114,16 +114,18 @@ class Scope:
 def _latest_days(where: Mapping[str, str]) -> Period:
     """The last 30 days or, if no job ran in them, the last month in which one did: imports are often of the past."""
     recent = periods.recent(timezone.localdate())
-    last = _last_use(where, before=recent.end)
+    last = _last_day(where, before=recent.end)
     return periods.month(last) if last and last < recent.start else recent
 
 
-def _latest_month(where: Mapping[str, str]) -> Period:
-    """The last month that is over and had a job, or else this one."""
+def latest_month(where: Mapping[str, str]) -> Period:
+    """Last month, if it had such costs. Otherwise the latest month that had, which may be this one."""
     today = timezone.localdate()
-    return periods.month(_last_use(where, before=month_of(today)) or today)
+    last_month = periods.month(month_of(today) - DAY)
+    last = _last_day(where, before=last_month.end)
+    return last_month if last and last >= last_month.start else periods.month(_last_day(where, date.max) or today)
 
 
-def _last_use(where: Mapping[str, str], before: date) -> date | None:
-    matching = {name: where[name] for name in where if name != "job"} | {"use": Use.JOB}
+def _last_day(where: Mapping[str, str], before: date) -> date | None:
+    matching = {name: where[name] for name in where if name != "job"}
     return DayTotal.objects.filter(day__lt=before, **matching).order_by("day").values_list("day", flat=True).last()

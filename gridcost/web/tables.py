@@ -9,10 +9,13 @@ from django.http import HttpRequest
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
+from gridcost.chains import Chain
 from gridcost.web.addresses import with_query
 from gridcost.web.columns import Column
 
 SHORT_NAME = 18
+
+Rows = Sequence[Any] | QuerySet[Any, Any] | Chain[Any]
 
 
 class Cell(NamedTuple):
@@ -42,13 +45,17 @@ class Table:
     page_size: int = 50
     more: str = ""
     is_current: Callable[[Any], bool] = lambda row: False
+    sort: Callable[[str], Rows] | None = None  # Its own way to a column's `order`, which may have a "-" before it.
+    unabridged: Callable[[], Rows] | None = None  # For its download, if `rows` sums some of them up.
 
-    def ordered(self, request: HttpRequest) -> Sequence[Any] | QuerySet[Any, Any]:
+    def ordered(self, request: HttpRequest) -> Rows:
         wanted = request.GET.get(f"{self.name}-sort", "")
         column = next((each for each in self.columns if each.title == wanted.removeprefix("-")), None)
         if column is None or not self.sorts_by(column):
             return self.rows
         descending = wanted.startswith("-")
+        if self.sort:
+            return self.sort("-" * descending + str(column.order))
         if isinstance(self.rows, QuerySet):
             field = F(str(column.order))
             return self.rows.order_by(field.desc(nulls_last=True) if descending else field.asc(nulls_last=True), "pk")

@@ -6,7 +6,7 @@ from django.utils import timezone
 from gridcost.accounts.organisation import organisation_set
 from gridcost.errors import Refused
 from gridcost.ledger.closing import adjustments_post, close_obstacles, month_close
-from gridcost.ledger.models import Adjustment, DayTotal, Entry, JobTotal
+from gridcost.ledger.models import Adjustment, DayTotal, Entry, JobTotal, Rollup
 from gridcost.ledger.verifying import verify
 from tests.builders import amounts, costs, egress, egress_rate, epochs, host, job, rate, total
 
@@ -85,7 +85,12 @@ def test_nothing_accrues_after_now():
 
 @pytest.mark.parametrize(
     ("table", "finds"),
-    [(Entry, "differ from their inputs"), (DayTotal, "The total for 2026-01-05"), (JobTotal, "total of job train")],
+    [
+        (Entry, "differ from their inputs"),
+        (DayTotal, "The total for 2026-01-05"),
+        (JobTotal, "total of job train"),
+        (Rollup, "The total for 2026-01 vision"),
+    ],
 )
 def test_verify_names_whatever_was_tampered_with(table, finds):
     host(retired="2026-02-01")
@@ -95,4 +100,5 @@ def test_verify_names_whatever_was_tampered_with(table, finds):
     job("rented")
     assert verify() == []
     table.objects.filter(**{"job__name": "train"} if table is JobTotal else {"team": "vision"}).update(amount=7)
-    assert any(finds in discrepancy for discrepancy in verify())
+    assert any(finds in discrepancy for discrepancy in verify(JANUARY, FEBRUARY))
+    assert verify(FEBRUARY, date(2026, 2, 2)) == []

@@ -10,7 +10,7 @@ from tests.web.clients import signed_in, with_token
 
 QUERIES = {
     "/": 16,
-    "/costs?by=job": 10,
+    "/costs?by=job": 15,
     "/costs/entries": 10,
     "/changes": 12,
     "/jobs": 6,
@@ -18,12 +18,12 @@ QUERIES = {
     "/scorecards": 16,
     "/scorecards/ranking": 10,
     "/curves": 18,
-    "/chargeback?spread=idle": 10,
+    "/chargeback?spread=idle": 11,
     "/fleet": 5,
     "/fleet?show=rates": 5,
     "/audit": 4,
     "/people": 5,
-    "/api/v1/costs?start=2026-01-01&end=2026-02-01&group_by=team": 2,
+    "/api/v1/costs?start=2026-01-01&end=2026-02-01&group_by=team": 4,
     "/api/v1/jobs": 1,
     "/api/v1/jobs/train": 7,
     "/api/v1/jobs/train/epochs": 6,

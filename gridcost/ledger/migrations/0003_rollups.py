@@ -8,7 +8,8 @@ JOB_TOTALS_FILL = """
     UPDATE ledger_jobtotal SET
         team = coalesce(team.name, ''), first_day = posted.first_day, last_day = posted.last_day,
         names = teams || posted.names,
-        ceiling = CASE WHEN charged > amount OR teams <> ARRAY[coalesce(team.name, '')] THEN charged END
+        ceiling = CASE WHEN charged > amount OR teams <> ARRAY[coalesce(team.name, '')]
+            OR posted.last_day - posted.first_day > 7 THEN charged END
     FROM (
         SELECT job, min(day) AS first_day, max(day) AS last_day, sum(greatest(amount, 0)) AS charged,
             array_agg(DISTINCT team) AS teams,

@@ -13,13 +13,14 @@ from gridcost.fleet.models import ExchangeRate, Rate
 from gridcost.ledger.closing import unpriced_words
 from gridcost.ledger.figures import FIGURES, Totals
 from gridcost.ledger.model.charges import Component
-from gridcost.ledger.models import Adjustment, DayTotal, Entry
-from gridcost.ledger.months import is_over
+from gridcost.ledger.models import Adjustment
+from gridcost.ledger.months import corrections_naming, corrections_posted_in, is_over
 from gridcost.ledger.reconciliation.causes import Charge, Modelled, explain
 from gridcost.ledger.reconciliation.comparison import Reconciliation, VendorMonth
 from gridcost.ledger.reconciliation.lines import Description, by_currency
 from gridcost.ledger.reconciliation.models import WHOLE_ARITHMETIC, BillCharge, BillPart, VendorName
 from gridcost.ledger.reconciliation.vendors import Vendors
+from gridcost.ledger.selectors import costs
 from gridcost.money import to_micros
 from gridcost.storage import snapshot
 
@@ -70,13 +71,11 @@ def _exchange(month: date) -> dict[str, Decimal]:
 
 def _usage(month: date) -> dict[tuple[str, str], Totals]:
     """By vendor and component, for the month's own days: corrections count in the month that they correct."""
-    days = (month, next_month(month))
-    sources = [
-        (1, DayTotal.objects.filter(day__gte=days[0], day__lt=days[1])),
-        (-1, Entry.objects.filter(day__gte=days[0], day__lt=days[1], corrects__isnull=False)),
-        (1, Entry.objects.filter(corrects__gte=days[0], corrects__lt=days[1])),
-    ]
-    found = defaultdict(list)
+    days, found = (month, next_month(month)), defaultdict(list)
+    for keys, figures in costs(*days, ["vendor", "component"]).rows:
+        if keys["component"] in BILLED_COMPONENTS:
+            found[keys["vendor"], keys["component"]].append(figures)
+    sources = [(-1, corrections_posted_in(month).order_by()), (1, corrections_naming(month).order_by())]
     for sign, rows in sources:
         sums = rows.filter(component__in=BILLED_COMPONENTS).values_list("vendor", "component")
         for vendor, component, amount, *measures in sums.annotate(*(Sum(name) for name in FIGURES)):

@@ -1,6 +1,6 @@
 """Setting, overriding and removing a budget."""
 
-from datetime import timedelta
+from datetime import date, timedelta
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -10,7 +10,7 @@ from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from gridcost.accounts.roles import Permission
-from gridcost.ledger.models import DayTotal
+from gridcost.ledger.selectors import costs
 from gridcost.policy import services
 from gridcost.policy.models import Budget, Mode, Override, PeriodKind
 from gridcost.policy.previews import preview
@@ -27,7 +27,7 @@ def budget_edit(request: HttpRequest, pk: int | None = None) -> HttpResponse:
     actor = actor_of(request)
     budget = Budget(period=PeriodKind.MONTH, mode=Mode.ALERT) if pk is None else budget_numbered(actor, pk)
     form = BudgetForm.of(budget, posted(request))
-    projects = DayTotal.objects.exclude(project="").order_by("project").values_list("project", flat=True).distinct()
+    projects = [row.keys["project"] for row in costs(date.min, date.max, ["project"]).rows if row.keys["project"]]
     context: dict[str, object] = {"form": form, "pk": pk, "name": budget.name, "projects": projects[:1000]}
     if form.is_valid():
         with refusals_shown_on(form):

@@ -21,6 +21,7 @@ from gridcost.web.context import organisation_of
 from gridcost.web.cost_tables import lines_table
 from gridcost.web.downloads import render_page
 from gridcost.web.forms import DayField
+from gridcost.web.job_lines import job_lines_table
 from gridcost.web.lines import lines
 from gridcost.web.navigation import Link, Section
 from gridcost.web.tables import Table
@@ -81,9 +82,10 @@ def _day_asked(request: HttpRequest, budget: Budget) -> date:
 
 def _spenders(actor: Actor, standing: Standing) -> Table:
     scope = reading.costs_behind(actor, standing)
-    group = "project" if standing.scope.team and not standing.scope.project else "team"
-    group = "job" if all(standing.scope) else group
-    return lines_table(scope, group, lines(scope, group, scope.costs(group, "use").rows), charted=False)
+    if all(standing.scope):
+        return job_lines_table(scope)
+    group = "project" if standing.scope.team else "team"
+    return lines_table(scope, group, lines(scope, group), charted=False)
 
 
 urlpatterns = [path("budgets", budgets, name="budgets"), path("budgets/<int:pk>", budget, name="budget")]

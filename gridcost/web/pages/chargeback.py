@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from django.http import HttpRequest, HttpResponseBase
@@ -24,13 +25,19 @@ from gridcost.web.scope import Scope
 from gridcost.web.tables import Table
 
 # The columns that name a line, in each view.
-VIEWS = {"team": ("Team", "Cost centre"), "project": ("Team", "Project"), "cost centre": ("Cost centre",)}
+VIEWS = {
+    "team": ("Team", "Cost centre"),
+    "project": ("Team", "Project"),
+    "pool": ("Team", "Pool"),
+    "cost centre": ("Cost centre",),
+}
 
 
 class Payer(NamedTuple):
     names: tuple[str, ...]
     url: str
     is_team: bool = True
+    idle_url: str | None = None  # Of what its share of idle is made of.
 
 
 class Charge(NamedTuple):
@@ -43,7 +50,7 @@ class Charge(NamedTuple):
 def chargeback(request: HttpRequest) -> HttpResponseBase:
     scope, by = Scope.of(request, by_month=True), chosen(request, "by", list(VIEWS))
     spread = scope.actor.can(Permission.READ_ALL) and request.GET.get("spread") == "idle"
-    costs = scope.costs("team", "use", *["project"] * (by == "project"), spread_idle=spread)
+    costs = scope.costs("team", "use", *{by} & {"project", "pool"}, spread_idle=spread)
     centres = dict(Team.objects.values_list("name", "cost_centre"))
     grouped = defaultdict(list)
     for row in costs.rows:
@@ -70,13 +77,17 @@ def _payer(scope: Scope, by: str, row: CostRow, centres: Mapping[str, str]) -> P
     scope = scope.narrowed(**dict(key.filters))
     if not key.is_named:
         return Payer((key.label, ""), scope.url("entries"), is_team=False)
-    if by == "project":
-        return Payer((key.label, row.keys["project"]), scope.narrowed(project=row.keys["project"]).url("entries"))
     centre = centres.get(key.label, "")
-    if by == "team":
-        return Payer((key.label, centre), scope.url("entries"))
-    # The ledger does not know cost centres, so the rows behind one are its teams.
-    return Payer((centre or "No cost centre",), scope.widened("team").url("chargeback") + "#chargeback-table")
+    if by == "cost centre":
+        # The ledger does not know cost centres, so the rows behind one are its teams.
+        teams = partial(scope.widened("team").url, "chargeback")
+        return Payer((centre or "No cost centre",), teams() + "#chargeback-table", idle_url=teams(spread="idle"))
+    own = scope.narrowed(**{by: row.keys[by]})
+    if by == "pool":
+        idle_url = own.widened("team").widened("project").widened("job").narrowed(use=Use.IDLE).url("entries")
+    else:
+        idle_url = own.url("chargeback", by="pool", spread="idle")
+    return Payer((key.label, centre if by == "team" else row.keys[by]), own.url("entries"), idle_url=idle_url)
 
 
 def _charge(payer: Payer, rows: Sequence[CostRow]) -> Charge:
@@ -88,13 +99,18 @@ def _columns(by: str, total: Charge, spread: bool) -> list[Column]:
     def name(index: int) -> Text:
         return Text(VIEWS[by][index], lambda charge: charge.payer.names[index])
 
+    def own_url(charge: Charge) -> str | None:
+        # What is left of idle is no set of entries either, and nor is the total.
+        return charge.payer.url if charge.payer.is_team and charge is not total else None
+
     whole = total.figures.amount
     return [
         *map(name, range(len(VIEWS[by]))),
         *quantity_columns(lambda charge: charge.figures, in_use(total.figures)),
         Share("Share", lambda charge: charge.figures.amount / whole if whole else None),
-        *[Money("Of which idle", "idle")] * spread,
-        # Spreading is a view, so no set of entries adds up to a spread charge.
+        # Spreading is a view, so no set of entries adds up to a spread charge. Each of its two parts has its rows.
+        *[Money("Of which jobs", lambda charge: charge.figures.amount - charge.idle, own_url)] * spread,
+        *[Money("Of which idle", "idle", lambda charge: charge.payer.idle_url)] * spread,
         Cost("Charge", "figures", None if spread else lambda charge: charge.payer.url),
     ]
 

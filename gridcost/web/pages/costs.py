@@ -15,7 +15,8 @@ from gridcost.web.context import organisation_of
 from gridcost.web.cost_tables import lines_table
 from gridcost.web.downloads import render_page
 from gridcost.web.formats import when
-from gridcost.web.lines import USES, lines, trend
+from gridcost.web.job_lines import job_lines_table
+from gridcost.web.lines import USES, trend
 from gridcost.web.navigation import Link, Section
 from gridcost.web.scope import FILTERS, Scope
 from gridcost.web.tables import Table
@@ -30,7 +31,7 @@ def explorer(request: HttpRequest) -> HttpResponseBase:
     # There are too many jobs to draw, so their chart is by component.
     charted = group != "job"
     ranked, chart = trend(scope, group if charted else "component", organisation_of(request).currency)
-    table = lines_table(scope, group, ranked if charted else lines(scope, group), charted=charted)
+    table = lines_table(scope, group, ranked, charted=True) if charted else job_lines_table(scope)
     context = {"scope": scope, "groups": groups, "by": group, "chart": chart, "lines": table}
     return render_page(request, "spend/explorer.html", context | {"total": table.total.figures})
 
@@ -39,11 +40,13 @@ def explorer(request: HttpRequest) -> HttpResponseBase:
 @snapshot()
 def entries(request: HttpRequest) -> HttpResponseBase:
     scope = Scope.of(request)
-    rows, total = selectors.entries(*scope.period, scope.where), scope.costs().total
-    if only_unpriced := "unpriced" in request.GET:
-        rows = rows.filter(rate=None)
-    table = Table("entries", _ENTRY_COLUMNS, rows, None if only_unpriced else total, "Nothing is posted that matches.")
-    context = {"scope": scope, "entries": table, "total": total, "only_unpriced": only_unpriced}
+    daily, only_unpriced = scope.costs("day"), "unpriced" in request.GET
+    # The totals say which days to look in, so that a rare kind of entry is not sought among all the others.
+    rows = selectors.entries(*scope.period, scope.where).filter(day__in=[row.keys["day"] for row in daily.rows])
+    rows, total = (rows.filter(rate=None), None) if only_unpriced else (rows, daily.total)
+    empty = "Nothing is posted that matches."
+    table = Table("entries", _ENTRY_COLUMNS, rows, total, empty, sort=lambda order: rows.order_by(order, "pk"))
+    context = {"scope": scope, "entries": table, "total": daily.total, "only_unpriced": only_unpriced}
     return render_page(request, "spend/entries.html", context)
 
 

@@ -11,15 +11,14 @@ from gridcost.accounts.models import Team
 from gridcost.accounts.roles import Permission
 from gridcost.clock import DAY, midnight
 from gridcost.jobs.models import State
+from gridcost.jobs.selectors import mentioning, of_team
 from gridcost.web.access import actor_of, requires
 from gridcost.web.context import organisation_of
-from gridcost.web.cost_tables import jobs_table
 from gridcost.web.downloads import render_page
 from gridcost.web.forms import DayField
+from gridcost.web.job_tables import jobs_table
 from gridcost.web.navigation import Link, Section
 from gridcost.web.scope import jobs_of
-
-EXACT_FILTERS = {"team": "team__name", "state": "state"}
 
 
 def _teams() -> list[tuple[str, str]]:
@@ -35,10 +34,11 @@ class JobFilters(forms.Form):
 
     def condition(self, zone: ZoneInfo) -> Q:
         asked = self.cleaned_data
-        matching = Q(**{field: asked[name] for name, field in EXACT_FILTERS.items() if asked.get(name)})
+        matching = Q(state=asked["state"]) if asked["state"] else Q()
+        if asked.get("team"):
+            matching &= of_team(asked["team"])
         if text := asked["q"]:
-            searched = ("name", "workload", "project", "user")
-            matching &= Q(*((f"{name}__icontains", text) for name in searched), _connector=Q.OR)
+            matching &= mentioning(text)
         if asked["first"]:
             matching &= Q(start__gte=midnight(asked["first"], zone))
         if asked["last"]:
@@ -54,7 +54,8 @@ def jobs(request: HttpRequest) -> HttpResponseBase:
     zone = organisation_of(request).zone
     found = jobs_of(actor).filter(form.condition(zone)) if form.is_valid() else jobs_of(actor).none()
     empty = "No job matches." if form.has_changed() else "No job is known yet. Import some, or submit one."
-    return render_page(request, "spend/jobs.html", {"form": form, "jobs": jobs_table(found, empty=empty)})
+    team = actor.team.name if actor.team else form.cleaned_data.get("team", "")
+    return render_page(request, "spend/jobs.html", {"form": form, "jobs": jobs_table(found, team, empty=empty)})
 
 
 urlpatterns = [path("jobs", jobs, name="jobs")]

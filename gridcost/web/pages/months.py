@@ -79,10 +79,10 @@ def close(request: HttpRequest, month: str) -> HttpResponse:
 @requires(Permission.CLOSE)
 @require_POST
 def verdict(request: HttpRequest) -> HttpResponse:
-    found = verify()
-    return render(
-        request, "books/verify.html", {"count": len(found), "discrepancies": found[:MOST_DISCREPANCIES_SHOWN]}
-    )
+    period = periods.month(month_named(request.POST["month"])) if "month" in request.POST else None
+    found = verify(*period or ())
+    context = {"period": period, "count": len(found), "discrepancies": found[:MOST_DISCREPANCIES_SHOWN]}
+    return render(request, "books/verify.html", context)
 
 
 def month_scope(request: HttpRequest, month: date, **filters: str) -> Scope:

@@ -17,9 +17,10 @@ from gridcost.web.access import actor_of, requires
 from gridcost.web.budgets.reading import standings_of, tightest_first
 from gridcost.web.budgets.tables import standings_table
 from gridcost.web.context import organisation_of
-from gridcost.web.cost_tables import jobs_table, lines_table
+from gridcost.web.cost_tables import lines_table
 from gridcost.web.downloads import render_page
 from gridcost.web.formats import money_rounded
+from gridcost.web.job_tables import jobs_table
 from gridcost.web.lines import Line, abridged, lines, trend
 from gridcost.web.navigation import Link, Section
 from gridcost.web.pages.start import start

@@ -17,9 +17,9 @@ from gridcost.web.addresses import with_query
 from gridcost.web.charts import Chart, ranking_chart
 from gridcost.web.colours import vendor_colours
 from gridcost.web.context import organisation_of
-from gridcost.web.cost_tables import jobs_table
 from gridcost.web.downloads import render_page
 from gridcost.web.forms import workload_form
+from gridcost.web.job_tables import jobs_table
 from gridcost.web.navigation import Link, Section
 from gridcost.web.scope import jobs_of
 from gridcost.web.scorecard_tables import label_of

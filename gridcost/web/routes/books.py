@@ -1,6 +1,6 @@
 """Months, their close, and the check of the whole ledger."""
 
-from datetime import datetime
+from datetime import date, datetime
 from typing import Literal
 
 from django.http import HttpRequest
@@ -53,9 +53,9 @@ def close(request: HttpRequest, month: str) -> dict[str, object]:
 
 
 @router.post("/verify", auth=CLOSES, response=Verdict, summary="Check the ledger")
-def verdict(request: HttpRequest) -> dict[str, object]:
-    """It prices every day again, so it takes as long as pricing them did."""
-    discrepancies = verify()
+def verdict(request: HttpRequest, start: date | None = None, end: date | None = None) -> dict[str, object]:
+    """It prices every day, or those from `start` up to `end`, again, which takes as long as it did before."""
+    discrepancies = verify(start or date.min, end or date.max)
     return {"ok": not discrepancies, "discrepancies": discrepancies}
 
 

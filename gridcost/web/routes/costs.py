@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from gridcost.accounts.roles import Permission
 from gridcost.errors import Refused
 from gridcost.ledger import selectors
+from gridcost.storage import snapshot
 from gridcost.web.access import Bearer, actor_of
 from gridcost.web.context import organisation_of
 from gridcost.web.schemas import Money, Page, Quantities, figures_of
@@ -64,12 +65,17 @@ def costs(request: HttpRequest, query: Query[CostQuery], page: Query[Page]) -> d
         actor.require(Permission.READ_ALL)
     where = confined(actor, query.model_dump(include={*FILTERS}, exclude_none=True))
     groups = [name.strip() for name in query.group_by.split(",") if name.strip()]
-    found = selectors.costs(query.start, query.end, groups, where, spread_idle=bool(query.spread))
-    rows, following = page.of(request, found.rows)
+    with snapshot():
+        if "job" in groups and not query.spread:
+            rows, following = page.of(request, selectors.costs_by_job(query.start, query.end, groups, where))
+            total = selectors.costs(query.start, query.end, (), where).total
+        else:
+            found = selectors.costs(query.start, query.end, groups, where, spread_idle=bool(query.spread))
+            (rows, following), total = page.of(request, found.rows), found.total
     return {
         "currency": organisation_of(request).currency,
-        "total": found.total.amount,
+        "total": total.amount,
         "rows": [{group: name or None for group, name in keys.items()} | figures_of(figures) for keys, figures in rows],
         "next": following,
-        **figures_of(found.total),
+        **figures_of(total),
     }

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from django.db.models import Q
 from django.http import HttpRequest
 from ninja import Field, Query, Router
 from pydantic import BaseModel
@@ -11,10 +12,11 @@ from gridcost.analytics.overruns import NOTABLE_RATIO, Overrun, overruns
 from gridcost.analytics.runs import EpochRun, Run, runs_of
 from gridcost.jobs.models import Job, State
 from gridcost.jobs.records import UNDESCRIBED
+from gridcost.jobs.selectors import of_team
 from gridcost.ledger.figures import Totals
 from gridcost.web.access import Bearer, actor_of
 from gridcost.web.context import organisation_of
-from gridcost.web.cost_tables import total_of
+from gridcost.web.job_tables import LATEST_FIRST, total_of
 from gridcost.web.placements import placements
 from gridcost.web.runs.reasons import reasons
 from gridcost.web.schemas import Money, Page, Quantities, Rows, figures_of
@@ -87,9 +89,9 @@ class DearEpoch(BaseModel):
 
 @router.get("/jobs", auth=Bearer(Permission.READ), response=Rows[JobSummary], summary="Jobs, latest first")
 def job_list(request: HttpRequest, query: Query[JobQuery]) -> dict[str, object]:
-    filters = query.model_dump(exclude={*Page.model_fields}, exclude_none=True)
-    jobs = jobs_of(actor_of(request)).filter(**{"team__name" if k == "team" else k: v for k, v in filters.items()})
-    found, following = query.of(request, jobs.select_related("total").order_by("-start", "-pk"))
+    filters = query.model_dump(exclude={*Page.model_fields, "team"}, exclude_none=True)
+    jobs = jobs_of(actor_of(request)).filter(Q() if query.team is None else of_team(query.team), **filters)
+    found, following = query.of(request, jobs.select_related("total").order_by(*LATEST_FIRST))
     return {"rows": [_summary(job, total_of(job) or Totals()) for job in found], "next": following}
 
 

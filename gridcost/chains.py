@@ -1,0 +1,35 @@
+"""Long lists that are read from the database only as far as they are wanted."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from django.db.models import QuerySet
+
+Row = TypeVar("Row")
+Other = TypeVar("Other")
+Part = Sequence[Any] | QuerySet[Any, Any]
+
+
+@dataclass(frozen=True)
+class Chain(Generic[Row]):
+    """Several lists as one. It gives an order that no single index has from parts that each have one."""
+
+    parts: Sequence[Part]
+    convert: Callable[[Any], Row] = lambda row: row
+
+    def map(self, function: Callable[[Row], Other]) -> "Chain[Other]":
+        return Chain(self.parts, lambda row: function(self.convert(row)))
+
+    def __getitem__(self, wanted: slice) -> list[Row]:
+        skip, missing, found = wanted.start, wanted.stop - wanted.start, list[Row]()
+        for part in self.parts:
+            found += map(self.convert, rows := list(part[skip : skip + missing]))
+            if not (missing := missing - len(rows)):
+                break
+            skip = 0 if rows or not skip else skip - (part.count() if isinstance(part, QuerySet) else len(part))
+        return found
+
+    def __iter__(self) -> Iterator[Row]:
+        for part in self.parts:
+            yield from map(self.convert, part.iterator(2000) if isinstance(part, QuerySet) else part)

@@ -1,0 +1,62 @@
+"""The jobs that cost most in a period, exactly, without summing every job's entries.
+
+A job's total says the most that it can have cost in any period. So jobs are tried in that order, and summed from their
+entries, until none that is left could overtake those found.
+"""
+
+from collections.abc import Sequence
+from datetime import date
+from math import inf
+from typing import Any
+
+from django.db.models import BigIntegerField, F, QuerySet
+from django.db.models.fields.json import KeyTextTransform
+from django.db.models.functions import Cast
+
+from gridcost.jobs.models import Job
+from gridcost.ledger.cuts import HARDWARE, PAYER
+from gridcost.ledger.figures import Use
+from gridcost.ledger.models import SHORT_JOB, Entry, JobTotal, UnknownJob
+from gridcost.ledger.sums import CostRow, Where, cost_row, entries_matching, entry_sums
+
+_DEPTHS = (1, 8, 64)  # How many jobs are tried for each that is wanted, before all are summed after all.
+
+
+def dearest_jobs(start: date, end: date, where: Where, count: int) -> list[CostRow]:
+    """The dearest first. Which of the jobs that tie for last place are given is not defined."""
+    if where.get("use", Use.JOB) != Use.JOB or where.get("job") == "":
+        return []
+    found = entries_matching(start, end, where).exclude(job="")
+    if "job" not in where:
+        unknown = list(UnknownJob.objects.filter(last_day__gte=start, first_day__lt=end).values_list("name", flat=True))
+        for depth in _DEPTHS:
+            names, rest_at_most = _candidates(_rankings(start, end, where), depth * count)
+            rows = _dearest(found.filter(job__among=[*names, *unknown]), count)
+            if rest_at_most == -inf or (len(rows) == count and rows[-1].figures.amount >= rest_at_most):
+                return rows
+    return _dearest(found, count)
+
+
+def _rankings(start: date, end: date, where: Where) -> list[QuerySet[Any]]:
+    """Between them, every job that may match, with the `most` that it may have cost."""
+    names = [where[name] for name in (*PAYER, *HARDWARE) if name in where]
+    jobs = JobTotal.objects.filter(last_day__gte=start, first_day__lt=end, names__contains=names)
+    plain = jobs.filter(ceiling=None, last_day__lt=min(end, date.max - SHORT_JOB) + SHORT_JOB)
+    plain = plain.filter(team=where["team"]) if "team" in where else plain
+    if "component" in where:
+        amount = Cast(KeyTextTransform(where["component"], "components"), BigIntegerField())
+        plain = plain.filter(components__has_key=where["component"]).annotate(most=amount)
+    else:
+        plain = plain.annotate(most=F("amount"))
+    return [plain, jobs.exclude(ceiling=None).annotate(most=F("ceiling"))]
+
+
+def _candidates(rankings: Sequence[QuerySet[Any]], count: int) -> tuple[list[str], float]:
+    """The first of each ranking, and the most that any other job can have cost."""
+    heads = [dict(jobs.order_by("-most").values_list("job_id", "most")[: count + 1]) for jobs in rankings]
+    names = Job.objects.filter(pk__in=[pk for head in heads for pk in head]).values_list("name", flat=True)
+    return list(names), max((min(head.values()) for head in heads if len(head) > count), default=-inf)
+
+
+def _dearest(found: QuerySet[Entry], count: int) -> list[CostRow]:
+    return [cost_row(["job"], row) for row in entry_sums(found, ["job"]).order_by("-amount__sum", "job")[:count]]
