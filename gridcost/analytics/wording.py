@@ -7,6 +7,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def was(count: int) -> str:
+    return "was" if count == 1 else "were"
+
+
 def spelt_as(name: str, known: Collection[str]) -> str:
     """The one of `known` that is meant, whatever the case, or "" if there is none."""
     if name in known:

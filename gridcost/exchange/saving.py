@@ -41,7 +41,10 @@ def counted(saved: Saved[Any]) -> Counts:
 
 
 def save_audited(table: Table, actor: Actor, model: type[Input], noun: str, **renamed: str) -> Counts:
-    return counted(audited(rows_save(instances(table, model, **renamed)), actor, noun, table.place))
+    saved = rows_save(instances(table, model, **renamed))
+    saved.added += [after for before, after in saved.changed if before.is_only_named]
+    saved.changed = [(before, after) for before, after in saved.changed if not before.is_only_named]
+    return counted(audited(saved, actor, noun, table.place))
 
 
 def saver(model: type[Input], noun: str) -> Callable[[Table, Actor], Counts]:

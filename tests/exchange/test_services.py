@@ -140,3 +140,11 @@ def test_the_command_fails_with_the_cause(cli, tmp_path):
 
 def test_the_commands_help_lists_every_kind(cli):
     assert set(kinds()) <= set(cli("import", "--help").stdout.replace(",", " ").split())
+
+
+def test_hosts_and_pools_that_a_job_named_first_are_added_by_their_own_tables(load):
+    load("jobs", "job,start,end,team,host,pool,chips;;train,2026-01-05T12:00Z,2026-01-05T13:00Z,vision,gpu-1,cloud,1")
+    for chips, expected in ((4, (1, 0)), (8, (0, 1))):
+        hosts = load("hosts", f"host,site,pool,model,chips;;gpu-1,dc,cloud,h100,{chips}")
+        pools = load("pools", f"pool,chips;;cloud,{chips}")
+        assert (hosts.added, hosts.changed) == (pools.added, pools.changed) == expected

@@ -7,6 +7,7 @@ from dataclasses import replace
 import pandas as pd
 
 from gridcost.accounts.roles import Actor
+from gridcost.analytics.wording import counted, was
 from gridcost.errors import Refused
 from gridcost.exchange import columns
 from gridcost.exchange.files import File
@@ -66,7 +67,7 @@ def _readings_save(table: Table, actor: Actor) -> Counts:
     negative = (frame["value"] < 0) & (frame["metric"] != "temperature_celsius")
     table.refuse_any(negative, "value", "{} is negative, which only a temperature can be")
     if blanks := frame["value"].isna().sum():
-        table.notes.append(f"{table.place}: {blanks:,} rows have no value, and are gaps.")
+        table.notes.append(f"{table.place}: {counted(blanks, 'row')} had no value, and {was(blanks)} left out.")
     return readings_save(table, READINGS.name, frame)
 
 

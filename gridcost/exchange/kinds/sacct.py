@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from gridcost.accounts.roles import Actor
+from gridcost.analytics.wording import counted, was
 from gridcost.errors import Refused
 from gridcost.exchange import columns
 from gridcost.exchange.attempts import ENDINGS, attempts_save, record_of, spread
@@ -106,9 +107,9 @@ def _those_that_ran(table: Table) -> Table:
     frame["end"] = (frame["start"] + pd.to_timedelta(seconds, unit="s")).fillna(frame["end"]).dt.as_unit("ms")
     ran = frame["end"] > frame["start"]
     unknown = frame["start"].notna() & frame["end"].isna()
-    for left_out, cause in ((~ran & ~unknown, "did not run for a second"), (unknown, "have no End and no Elapsed")):
-        if left_out.any():
-            table.notes.append(f"{table.place}: {left_out.sum():,} jobs {cause}, and were left out.")
+    for left_out, cause in ((~ran & ~unknown, "did not run for a second"), (unknown, "had no End and no Elapsed")):
+        if count := left_out.sum():
+            table.notes.append(f"{table.place}: {counted(count, 'job')} {cause}, and {was(count)} left out.")
     table.frame = frame = frame[ran].drop(columns=["elapsed", "seconds"])
     nothing = frame["allocation"].isna() & frame["cores"].isna()
     table.refuse_any(nothing, "allocation", "the job ran, and nothing says what it was allocated")

@@ -8,6 +8,7 @@ from math import isfinite
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
+from gridcost.analytics.wording import counted
 from gridcost.errors import Refused
 from gridcost.exchange.files import File
 
@@ -44,7 +45,7 @@ class Run:
     epochs: list[Span]
 
     def __str__(self) -> str:
-        return f"{sum(epoch.end_ms is not None for epoch in self.epochs)} epochs"
+        return counted(sum(epoch.end_ms is not None for epoch in self.epochs), "epoch")
 
 
 @dataclass(frozen=True)

@@ -74,7 +74,7 @@ def _tables(file: File) -> list[dict[str, list[str]]]:
     for line in file.lines(errors="replace"):
         if not re.search(r"\w", line):
             continue
-        if cells := [cell.strip() for cell in _CELL_BORDER.split(line)[1:-1]]:
+        if cells := [" ".join(cell.split()) for cell in _CELL_BORDER.split(line)[1:-1]]:
             tables[-1].append(cells)
         elif tables[-1]:
             tables.append([])

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from gridcost.analytics.wording import counted, was
 from gridcost.exchange.files import Options
 from gridcost.exchange.tables.body import Cells
 from gridcost.exchange.tables.layout import Layout
@@ -55,5 +56,6 @@ def drop_repeats(table: Table, layout: Layout) -> None:
         earlier = groups.index[groups == groups[clashes[0]]][0]
         key = ", ".join(name for name in layout.key if frame[name].notna().any())
         raise table.refusal(clashes[0], None, f"row {earlier} has the same {key}, but other values. Keep one of them")
-    table.notes.append(f"{table.place}: {len(table.frame) - len(frame):,} repeated rows were counted once.")
+    repeats = len(table.frame) - len(frame)
+    table.notes.append(f"{table.place}: {counted(repeats, 'repeated row')} {was(repeats)} counted once.")
     table.frame = frame

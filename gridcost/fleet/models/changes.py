@@ -29,6 +29,11 @@ class PriceInput(models.Model):
     class Meta:
         abstract = True
 
+    @property
+    def is_only_named(self) -> bool:
+        """Whether it came into being because something else named it, and has never been described."""
+        return False
+
     def reach(self) -> Interval | None:
         """The time whose cost depends on this row, if any."""
         return None, None

@@ -36,6 +36,10 @@ class Pool(PriceInput):
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def is_only_named(self) -> bool:
+        return self.backend == Backend.OBSERVE and self.chips is None
+
     def reach(self) -> None:
         return None
 
@@ -85,6 +89,11 @@ class Host(PriceInput):
     @property
     def owned(self) -> bool:
         return self.purchase_price is not None
+
+    @property
+    def is_only_named(self) -> bool:
+        """A table gives every host a site, unless it is ignored. Jobs and telemetry give none."""
+        return self.site_id is None and not self.ignored
 
 
 class Rate(PriceInput):

@@ -31,7 +31,7 @@ def test_a_table_of_readings_gives_energy_however_often_it_is_imported(load):
     for _ in range(2):
         outcome = load("readings", "time,host,metric,value,device;;" + ";;".join(rows))
     assert measured_kwh() == 2
-    assert "1 rows have no value" in outcome.notes[0]
+    assert "1 row had no value, and was left out." in outcome.notes[0]
 
 
 @pytest.mark.parametrize(

@@ -58,8 +58,9 @@ def test_runs_minutes_apart_give_energy_on_the_sites_clock(load):
     assert build.costs().total.measured_kwh == pytest.approx(0.015)
 
 
-def test_tpu_infos_boxes_are_read_and_a_chips_cores_are_one_chip(load):
-    load("tpu-info", BOXES, set=GIVEN)
+@pytest.mark.parametrize("space", [" ", "\N{NO-BREAK SPACE}"])
+def test_tpu_infos_boxes_are_read_and_a_chips_cores_are_one_chip(load, space):
+    load("tpu-info", BOXES.replace(" ", space), set=GIVEN)
     assert latest(Quantity.UTILIZATION_PERCENT) == [20, 40]
 
 
