@@ -1,74 +1,78 @@
-"""Times pages and GET routes over HTTP, on a small grid: `uv run python -m benchmarks.pages`."""
+"""Times every page, GET route, export, command and import. docs/benchmarks/pages.md gives the method.
 
-import random
+uv run python -m benchmarks.pages [HOME] [--only REGEX]
+"""
+
+import os
+import re
 import statistics
 import tempfile
 import time
-from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
 from pathlib import Path
+from typing import NamedTuple
 
+import click
+
+from gridcost.site.runtime import django_ready
 from tests.support.live import Installation
 
-HOSTS, DAYS = 16, 92
-WARM_UP, REQUESTS = 5, 60
-NOW = datetime.now(UTC).replace(microsecond=0)
-START = NOW - timedelta(days=DAYS)
-MONTH = f"start={NOW.date() - timedelta(days=30)}&end={NOW.date()}"
-ADDRESSES = [
-    *("/", "/costs", "/costs?by=job", "/costs/entries", "/changes", "/jobs", "/jobs/job-1", "/scorecards"),
-    *("/scorecards/ranking", "/curves", "/api/v1/curves?workload=workload-0"),
-    *("/chargeback?spread=idle", "/fleet", "/audit"),
-    f"/api/v1/costs?{MONTH}&group_by=team",
-    f"/api/v1/costs?{MONTH}&group_by=day,team,component",
-    *("/api/v1/jobs", "/api/v1/jobs/job-1", "/api/v1/jobs/job-1/epochs", "/api/v1/scorecards?workload=workload-0"),
-]
+MOST_REQUESTS = 20
 
 
-def runs(chance: random.Random) -> Iterator[tuple[int, list[datetime]]]:
-    """Each run's host, and the edges of its epochs."""
-    for host in range(HOSTS):
-        free = START
-        while free < NOW - timedelta(days=3):
-            start = free + timedelta(hours=chance.randint(1, 12))
-            edges = [start + timedelta(minutes=90 * n) for n in range(chance.randint(9, 25))]
-            yield host, edges
-            free = edges[-1]
+class Timing(NamedTuple):
+    p95_ms: float
+    median_ms: float
+    requests: int
+    name: str
 
 
-def tables() -> dict[str, list[str]]:
-    chance = random.Random(1)
-    jobs, epochs = ["job,start,end,team,host,chips,workload"], ["job,epoch,start,end"]
-    for n, (host, edges) in enumerate(runs(chance)):
-        jobs.append(f"job-{n},{edges[0]},{edges[-1]},team-{chance.randrange(6)},host-{host},8,workload-{n % 3}")
-        epochs += [f"job-{n},{i},{edges[i - 1]},{edges[i]}" for i in range(1, len(edges))]
-    hosts = [f"host-{n},dc,pool-{n % 4},h100,8,265000,{START},48,14000" for n in range(HOSTS)]
-    return {
-        "sites": ["site,timezone,pue,electricity_per_kwh,facility_per_kw_month", "dc,UTC,1.3,0.2,95"],
-        "hosts": ["host,site,pool,model,chips,purchase_price,in_service,life_months,support_per_year", *hosts],
-        "jobs": jobs,
-        "epochs": epochs,
-    }
+@click.command()
+@click.argument("home", required=False, type=click.Path(exists=True, path_type=Path))
+@click.option("--only", default="", help="A regular expression that what is timed must match, as the tables name it.")
+@click.option("--seconds", default=0.8, help="How long an address is asked for, again and again.")
+@click.option("--cap", default=10.0, help="The seconds after which a page or route is given up on.")
+def main(home: Path | None, only: str, seconds: float, cap: float) -> None:
+    """On the grid that benchmarks.scale made in HOME, or else on the demo."""
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        installation = stack.enter_context(Installation(folder, home=home and home.resolve()))
+        if not home:
+            installation.up(0, "--demo")
+        os.environ["GRIDCOST_HOME"] = str(installation.home)
+        stack.enter_context(django_ready())
+        from benchmarks import pages_addresses, pages_chores
+
+        wanted = re.compile(only).search
+        # Before the workers start, since these would wait for each other's pricing.
+        commands = [pages_chores.command_timed(installation, *c) for c in pages_chores.commands(only) if wanted(c[0])]
+        visitors = pages_addresses.Visitors(installation.up() if home else installation, cap)
+        timings = [_timed(name, call, seconds) for name, call in visitors.requests() if wanted(name)]
+        _table(("p95, ms", "Median", "Requests", "Address"), timings)
+        _table(("Seconds", "Peak MB", "Command"), commands)
+        transfers = pages_chores.transfers(installation.client())
+        _table(("Seconds", "MB", "Export or import"), [call(name) for name, call in transfers if wanted(name)])
 
 
-def main() -> None:
-    with tempfile.TemporaryDirectory() as folder, Installation(Path(folder)) as grid:
-        grid.up()
-        for kind, lines in tables().items():
-            (file := Path(folder, f"{kind}.csv")).write_text("\n".join(lines))
-            grid.run("import", kind, file)
-            print(f"{len(lines) - 1:,} {kind}")
-        client = grid.client()
-        client.get(grid.sign_in_link)
-        print(f"{'median':>8} {'p95':>6}  ms")
-        for address in ADDRESSES:
-            taken_ms = []
-            for _ in range(WARM_UP + REQUESTS):
-                began = time.perf_counter()
-                client.get(grid.url + address).raise_for_status()
-                taken_ms.append(1000 * (time.perf_counter() - began))
-            del taken_ms[:WARM_UP]
-            print(f"{statistics.median(taken_ms):8.0f} {statistics.quantiles(taken_ms, n=20)[-1]:6.0f}  {address}")
+def _timed(name: str, call: Callable[[], str], seconds: float) -> Timing:
+    """The first request only warms the caches."""
+    taken_ms: list[float] = []
+    while len(taken_ms) <= MOST_REQUESTS and sum(taken_ms[1:]) < 1000 * seconds:
+        began, fault = time.perf_counter(), call()
+        taken_ms.append(1000 * (time.perf_counter() - began))
+        if fault:
+            return Timing(round(taken_ms[-1]), round(taken_ms[-1]), 1, f"{name}: **{fault}**")
+    warm = sorted(taken_ms[1:])
+    return Timing(round(warm[-1 - len(warm) // 20]), round(statistics.median(warm)), len(warm), name)
+
+
+def _table(headings: tuple[str, ...], rows: Iterable[tuple[object, ...]]) -> None:
+    """The worst first."""
+    if rows := sorted(rows, reverse=True):
+        for row in (headings, ["---"] * len(headings), *rows):
+            click.echo(f"| {' | '.join(map(str, row))} |")
+        click.echo()
 
 
 if __name__ == "__main__":

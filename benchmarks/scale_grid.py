@@ -15,6 +15,8 @@ from benchmarks.ingest_workload import DEVICES_PER_HOST, EGRESS, ENERGY, POWER, 
 from benchmarks.ledger_grid import epochs_of, telemetry_land
 from gridcost.accounts.models import AuditEvent, Team
 from gridcost.clock import DAY, HOUR_MS, UTC_ZONE, days, midnight, next_month, to_ms
+from gridcost.exchange.files import File
+from gridcost.exchange.services import import_save
 from gridcost.fleet.models import Backend, Host, Pool, Site, Terms
 from gridcost.fleet.services import rows_save
 from gridcost.jobs.models import Egress, Job, State
@@ -22,6 +24,7 @@ from gridcost.jobs.records import AttemptRecord
 from gridcost.jobs.services import attempts_record, epochs_save
 from gridcost.ledger import posting, selectors, staleness
 from gridcost.ledger.models import ClosedMonth, StaleDay
+from gridcost.money import to_decimal
 from gridcost.storage import copy_in
 from scheduler.loading.conditions import Conditions
 from scheduler.models import Submission
@@ -141,6 +144,19 @@ def queue_add(count: int, now: datetime) -> None:
     specs = {job: json.dumps({"team": work[job.name].team, **labels[job.name], **asked}) for job in jobs}
     Submission.objects.bulk_create(Submission(job=j, spec=specs[j], submitted=now, waiting_since=now) for j in jobs)
     dispatch(Conditions())
+
+
+def paperwork_add(month: date) -> None:
+    """A contract with an order, and the rented pools' bill for a month, which is 1% above the model."""
+    rented = selectors.costs(month, next_month(month), where={"vendor": "Cloud"}).total.amount
+    line = f"Cloud,{to_decimal(rented * 101 // 100)},USD,{month}T00:00Z"
+    tables = {
+        "contracts": f"contract,vendor,start,end,committed_spend\ncloud,Cloud,{month - 365 * DAY},2099-01-01,9000000",
+        "orders": f"order,contract,model,chips,ordered\nmore-tpus,cloud,v5e,256,{month}",
+        "focus": f"ProviderName,BilledCost,BillingCurrency,BillingPeriodStart\n{line}",
+    }
+    for kind, text in tables.items():
+        import_save(kind, [File(f"{kind}.csv", text.encode())])
 
 
 def months_close(first: date, end: date) -> None:
