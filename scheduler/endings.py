@@ -10,7 +10,6 @@ from gridcost.policy.rules import Worst
 from scheduler.backends.engine import Phase, Status
 from scheduler.models import Launch, Outage, Submission
 from scheduler.planner.decisions import Cause
-from scheduler.spec import Spec
 
 OUTAGE = timedelta(minutes=5)  # How long a stock-out is remembered.
 IDLE_REST = timedelta(minutes=30)  # For each time that a job's idle devices have been taken back.
@@ -33,7 +32,7 @@ def attempt_ended(launch: Launch, status: Status, now: datetime) -> None:
 
 
 def _next(launch: Launch, status: Status, submission: Submission) -> tuple[State, str]:
-    steps = Spec.model_validate_json(submission.spec).steps
+    steps = submission.read.steps
     if status.phase is Phase.SUCCEEDED and launch.stage == len(steps) - 1:
         return State.SUCCEEDED, ""
     if submission.cancelled_by:

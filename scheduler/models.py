@@ -12,6 +12,7 @@ from gridcost.fleet.models.changes import unique
 from gridcost.jobs.models import Attempt, Job
 from scheduler.backends.engine import Order
 from scheduler.planner.decisions import Cause
+from scheduler.spec import Spec, Stage
 
 
 class Submission(models.Model):
@@ -28,6 +29,14 @@ class Submission(models.Model):
     # While it waits, as the latest plan had them. Its rank is stored, as its place would change with each job's start.
     obstacle = models.TextField(db_default="", default="")
     rank = ArrayField(models.FloatField(), null=True)
+
+    @cached_property
+    def read(self) -> Spec:
+        return Spec.model_validate_json(self.spec)
+
+    @property
+    def step(self) -> Stage:
+        return self.read.steps[self.stage]
 
 
 class Promise(models.Model):

@@ -1,4 +1,4 @@
-"""What pages and routes read of the queue and its limits."""
+"""What pages and routes read of the pools that take jobs, and of their limits."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -11,23 +11,16 @@ from django.utils import timezone
 from gridcost.accounts.models import Team
 from gridcost.fleet.catalogue import Catalogue
 from gridcost.fleet.models import DeviceModel, Host, Rack
-from gridcost.jobs.models import ENDED, Holding, Job
+from gridcost.jobs.models import Holding, Job
 from scheduler.loading.plant import Plant
 from scheduler.loading.prices import Prices
 from scheduler.loading.stocks import SupplyLoader, dispatched_pools
 from scheduler.models import Outage, Quota, Submission
-from scheduler.spec import Spec
-
-
-def queue_of(team: Team | None) -> QuerySet[Job]:
-    """The submitted jobs that have not ended, oldest first."""
-    jobs = Job.objects.filter(submission__isnull=False).exclude(state__in=ENDED).select_related("team", "submission")
-    return (jobs.filter(team=team) if team else jobs).order_by("pk")
 
 
 def planned_epochs(job: Job) -> int | None:
     submission = Submission.objects.filter(job=job).first()
-    steps = Spec.model_validate_json(submission.spec).steps if submission else ()
+    steps = submission.read.steps if submission else ()
     return next((step.epochs for step in steps if step.epochs), None)
 
 

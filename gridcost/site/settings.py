@@ -82,6 +82,8 @@ CSRF_FAILURE_VIEW = "gridcost.web.failures.csrf_failure"
 WEB_EXTENSIONS = [
     "gridcost.demo.pages",
     "scheduler.pages.queue",
+    "scheduler.pages.slices",
+    "scheduler.pages.submit",
     "scheduler.pages.capacity",
     "scheduler.pages.logs",
     "scheduler.reports.routes",

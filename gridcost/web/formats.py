@@ -18,6 +18,7 @@ TONES = {
     **dict.fromkeys(["starting", "running", "stopping"], "info"),
     **dict.fromkeys(["unpriced", "part unpriced", "lost", "differs", "unmatched", "silent", "over limit"], "warn"),
     "too few runs": "warn",
+    **{"in use": "info", "draining": "warn", "kept": "warn"},
     **dict.fromkeys(["failed", "failing", "throttled"], "bad"),
     **dict.fromkeys(["delivered", "met", "done"], "good"),
     **dict.fromkeys(["late", "expiring"], "warn"),

@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict
 from gridcost.fleet.slices import Slice
 from gridcost.jobs.records import Held
 from scheduler.backends.settings import PoolSettings
+from scheduler.planner.snapshot import Shape
 
 Settings = TypeVar("Settings", bound=PoolSettings)
 LOG_BYTES = 32 * 1024
@@ -58,6 +59,11 @@ class Order(BaseModel):
     resume: Checkpoint | None  # The program is given its hash, to check before it goes on from it.
     epochs: int | None
     epoch_s: float | None  # What an epoch is expected to take.
+
+    @property
+    def shape(self) -> Shape:
+        topology = self.slice.topology if self.slice else ()
+        return Shape(self.model, self.chips // self.slices, self.slices, topology=topology, precision=self.precision)
 
     @property
     def takes_spare_cores(self) -> bool:

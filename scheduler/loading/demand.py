@@ -117,15 +117,13 @@ class DemandLoader:
         if stock is None or not hosts.issuperset(live.places):
             return None
         order, started_s = live.order, (live.attempt.start or live.created).timestamp()
-        ran = Shape(
-            order.model, order.chips // order.slices, order.slices, topology=order.slice.topology if order.slice else ()
-        )
+        ran = order.shape
         alike = [shape for shape in job.need.shapes if shape.model == ran.model]
         speed = min(alike, key=lambda shape: abs(shape.chips - ran.chips), default=ran).speed
         working_s = max(started_s + stock.pool.start_up_s, self._reported_s.get(live.submission_id, 0))
         return Run(
             use=Use(stock.name, order.chips, tuple(live.places)),
-            shape=ran._replace(speed=speed, precision=order.precision),
+            shape=ran._replace(speed=speed),
             started_s=started_s if live.attempt.start else self._now_s,
             until_s=max(started_s + live.reach_s, self._now_s),
             stopping=bool(live.stop_cause),

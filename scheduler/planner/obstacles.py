@@ -16,7 +16,7 @@ class Obstacle(StrEnum):
         member._value_, member.label, member.advice = value, label, advice
         return member
 
-    ROOM = "room", "free chips", "List more hardware in the spec, or raise its priority."
+    ROOM = "room", "chips", "Too few are free. List more hardware in the spec, or raise its priority."
     TURN = "turn", "a job ahead", "A shorter max_runtime may fit in before that job starts."
     CHEAPER = "cheaper", "cheaper chips", "Nothing is wrong. A nearer deadline would take dearer chips now."
     QUOTA = "quota", "quota", "End one of the team's running jobs, or ask for a larger quota."

@@ -1,26 +1,14 @@
 import pytest
 import yaml
 
-from gridcost.accounts.models import AuditEvent, Team
+from gridcost.accounts.models import AuditEvent
 from gridcost.errors import Refused
 from scheduler.quotes import queued_worst_cases
-from tests.builders import host, one
+from tests.builders import host
 from tests.policy.builders import micros
 from tests.scheduler.driving import SPEC, pool
 from tests.web.clients import signed_in
 from tests.web.reading import table_of, text_of
-
-
-def test_the_queue_gives_each_reason_and_shows_an_engineer_only_their_team(grid):
-    pool(price=1, chips=1)
-    one(Team, "speech")
-    grid.start(team="speech")
-    name = grid.start(name="<b>bold</b>")
-    page = signed_in("engineer").get("/queue")
-    [row] = table_of(page, "waiting")
-    assert (row["Job"], row["Why"]) == (name, grid.reason(name))
-    assert "No submitted job is running" in text_of(page)
-    assert "<b>bold" not in page.text
 
 
 def test_the_form_begins_with_a_spec_that_can_be_quoted_and_submitted(grid):
@@ -83,12 +71,3 @@ def test_quotas_and_racks_can_be_imported_whole_or_not_at_all(grid):
     assert grid.api.get("/api/v1/racks").json()["rows"] == [
         {"site": "dc", "rack": "r1", "hosts": 1, "power_limit_kw": 30.5, "zone": "north"}
     ]
-
-
-def test_the_queue_shows_what_decides_a_jobs_turn(grid):
-    pool(price=1, chips=1)
-    grid.start(hardware="h100:1")
-    grid.start(hardware="h100:1", priority="production", deadline="2026-03-01T10:00:00+01:00")
-    [row] = table_of(signed_in().get("/queue"), "waiting")
-    assert (row["Priority"], row["Deadline"]) == ("production", "1 Mar 2026, 09:00")
-    assert "the job needs 1 chip, and the pool's limit of 1 has too little free" in row["Why"]

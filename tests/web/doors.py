@@ -84,6 +84,7 @@ PAGES = {
     "list-price": FINANCE,
     # The queue
     "queue": READS,
+    "slices": READS,
     "job-submit": SUBMITS,
     "job-cancel": SUBMITS,
     "job-logs": SUBMITS,
