@@ -3,11 +3,14 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
+from itertools import groupby, product
 from typing import NamedTuple
 
 from django.db import connection, models
 
 from benchmarks.scale_grid import STAMP
+from gridcost.analytics.models import Cohort, RunSummary
+from gridcost.analytics.summaries import totals
 from gridcost.clock import month_of
 from gridcost.jobs.models import Attempt, Egress, Epoch, Holding, Job
 from gridcost.ledger.models import DayTotal, Entry, EpochCost, JobTotal
@@ -41,6 +44,7 @@ COPIES = [
     Copy(DayTotal, "day = %(day)s"),
     Copy(JobTotal, f"job_id IN {_JOBS}"),
     Copy(EpochCost, "day = %(day)s", ["epoch_id", "attempt_id"]),
+    Copy(RunSummary, "day = %(day)s"),
 ]
 
 
@@ -58,6 +62,15 @@ def day_copy(original: date, onto: Sequence[date]) -> None:
             highest = (len(onto) + 1) * ID_STRIDE
             cursor.execute("SELECT setval(pg_get_serial_sequence(%s, %s), %s)", [copy.table, _key(copy), highest])
     rollups_write(onto)
+
+
+def run_totals_write(onto: Sequence[date]) -> None:
+    """Call it once the indexes are back."""
+    cohorts = list(Cohort.objects.values_list("pk", flat=True))
+    for _, month in groupby(onto, month_of):
+        totals.totals_write(list(product(cohorts, month)))
+    with connection.cursor() as cursor:
+        cursor.execute("VACUUM ANALYZE analytics_runtotal")
 
 
 @contextmanager

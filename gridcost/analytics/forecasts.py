@@ -4,17 +4,19 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
-from math import sqrt
-from statistics import fmean
+from math import copysign, sqrt
+from statistics import fmean, linear_regression
 from typing import NamedTuple
 
 from gridcost.clock import DAY, days
 
 MINIMUM_DAYS = 3
 HISTORY = 28 * DAY
-# These two were chosen on a real cluster's teams, with benchmarks/forecasts.py.
+# These three were chosen on a real cluster's teams, with benchmarks/forecasts.py.
 _HALF_LIFE_DAYS = 4
 _DRIFT = 0.1  # The variance of the level's daily wandering, as a share of a day's own.
+_LEAST_WANDER = 0.03  # And its least standard deviation, as a share of the level: calm weeks promise no calm month.
+_TREND_DAYS = 7
 _NORMAL_80 = 1.282  # Four outcomes in five lie within this many standard deviations.
 
 
@@ -55,13 +57,18 @@ def forecast(history: Mapping[date, int], spent: int, today: date, today_left: f
         return None
     shape = _weekday_shape(history)
     level, deviation, samples = _level(history, shape)
+    wander, slope = _DRIFT * deviation**2 + (_LEAST_WANDER * level) ** 2, _slope(history, shape, level)
+    weights = _weights(len(history))
+    behind = fmean(range(len(weights), 0, -1), weights) - 0.5  # The level is that of this many days ago.
     points, ahead = [], 0.0
     for day in days(today, end):
         ahead += shape[day.weekday()] * (today_left if day == today else 1)
         # Each day ahead varies by itself, an error in the level is the same on all of them, and the level wanders.
-        margin = _student_80(samples) * deviation * sqrt(ahead + ahead**2 / samples + _DRIFT * ahead**3 / 3)
-        more = level * ahead
-        points.append(Point(day, *(spent + round(max(value, 0)) for value in (more, more - margin, more + margin))))
+        margin = _student_80(samples) * sqrt(deviation**2 * (ahead + ahead**2 / samples) + wander * ahead**3 / 3)
+        # A trend may stop or go on, so the band holds both, and the expected figure neither gains nor loses by it.
+        more, trend = level * ahead, slope * ahead * (behind + ahead / 2)
+        figures = more, more - margin + min(trend, 0), more + margin + max(trend, 0)
+        points.append(Point(day, *(spent + round(max(value, 0)) for value in figures)))
     return Forecast(tuple(points))
 
 
@@ -77,12 +84,27 @@ def _weekday_shape(history: Mapping[date, int]) -> list[float]:
 def _level(history: Mapping[date, int], shape: Sequence[float]) -> tuple[float, float, float]:
     """A mean day's spending, its standard deviation, and how many days they rest on. Recent days count for more."""
     values, factors = list(history.values()), [shape[day.weekday()] for day in history]
-    weights = [0.5 ** (age / _HALF_LIFE_DAYS) for age in reversed(range(len(values)))]
+    weights = _weights(len(values))
     level = fmean(values, weights) / fmean(factors, weights)
     samples = sum(weights) ** 2 / sum(weight**2 for weight in weights)
     squares = [(value - level * factor) ** 2 for value, factor in zip(values, factors, strict=True)]
     fitted = 1 if len(set(shape)) == 1 else len(shape)
     return level, sqrt(sum(squares) / (len(values) - fitted)), samples
+
+
+def _weights(count: int) -> list[float]:
+    """For that many days, the oldest first."""
+    return [0.5 ** (age / _HALF_LIFE_DAYS) for age in reversed(range(count))]
+
+
+def _slope(history: Mapping[date, int], shape: Sequence[float], level: float) -> float:
+    """How much a day's spending has been rising by each day, less what chance alone would give."""
+    if (count := len(history)) < _TREND_DAYS:
+        return 0
+    rest = [value - level * shape[day.weekday()] for day, value in history.items()]
+    slope, intercept = linear_regression(range(count), rest)
+    noise = sum((value - intercept - slope * day) ** 2 for day, value in enumerate(rest)) / (count - 2)
+    return copysign(sqrt(max(slope**2 - 12 * noise / (count**3 - count), 0)), slope)
 
 
 def _student_80(samples: float) -> float:

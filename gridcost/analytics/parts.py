@@ -7,7 +7,7 @@ from math import inf
 from statistics import median
 from typing import NamedTuple
 
-from gridcost.jobs.models import Epoch, State
+from gridcost.jobs.models import INTERRUPTIONS, Attempt, Epoch, Source, State
 from gridcost.money import split
 
 # The parts of a job's cost, which add up to all of it.
@@ -37,6 +37,23 @@ class EpochRow(NamedTuple):
     transfer_seconds: float | None
 
 
+class AttemptRow(NamedTuple):
+    """Likewise an `Attempt`, with what it held."""
+
+    pk: int
+    source: int
+    state: str
+    reason: str
+    start: datetime
+    end: datetime
+    chips: float
+    cores: float
+
+    @property
+    def size(self) -> float:
+        return round(self.chips or self.cores, 6)
+
+
 Epochs = Sequence[Epoch] | Sequence[EpochRow]  # Of one job, in order of their start.
 Charge = tuple[int, int, bool, int]  # An attempt's id, an epoch's, whether it is for the gap after it, and micros.
 
@@ -60,10 +77,17 @@ def lost_epochs(epochs: Epochs, running_since: datetime | None = None) -> set[in
     return {epoch.pk for epoch in epochs} - kept
 
 
-def cut_short(states: Mapping[int, str]) -> set[int]:
-    """Of a job's attempts' states, by id and in order: those that lost whatever they did after their last epoch."""
-    last = next(reversed(states), None)
-    return {pk for pk, state in states.items() if pk != last or state in (State.FAILED, State.CANCELLED)}
+def cut_short(attempts: Sequence[Attempt] | Sequence[AttemptRow]) -> set[int]:
+    """The ids of those, of one job's in order, that lost whatever they did after their last epoch.
+
+    One that the dispatcher asked to stop spent that time on its checkpoint, unless it failed.
+    """
+    return {
+        each.pk
+        for each in attempts
+        if each is not attempts[-1] or each.state in (State.FAILED, State.CANCELLED)
+        if not (each.source == Source.DISPATCHER and each.state == State.CANCELLED and each.reason in INTERRUPTIONS)
+    }
 
 
 def parts_of(

@@ -135,7 +135,7 @@ def _run(
     parts = parts_of(
         *(figures.amount, components.get(Component.EGRESS, 0), reported, charges),
         lost=lost,
-        interrupted=cut_short({attempt.pk: attempt.state for attempt in attempts}),
+        interrupted=cut_short(attempts),
         slowdowns=slowdowns,
     )
     ordered = {name.value: components[name] for name in Component if name in components}

@@ -26,6 +26,13 @@ class Percent(Column):
         return formats.percent(value)
 
 
+class FinePercent(Percent):
+    """With many runs, an interval is narrower than a point."""
+
+    def write(self, value: Any) -> str:
+        return ">99.9%" if 0.9995 <= value < 1 - 1e-9 else "<0.1%" if 0 < value < 0.0005 else f"{value:.1%}"
+
+
 @dataclass(frozen=True)
 class Evidenced(Column):
     """One of a score's figures, written as `plain` writes it."""
@@ -54,7 +61,7 @@ class Evidenced(Column):
         # Written with the column's values, so that they have the same places and the figure lies between them.
         bounds = [_bound(self.name, bound)(row) for bound in ("low", "high")]
         low, high, *_ = self.shown([*bounds, *map(self.of, self.scores)], self.currency)
-        interval = f"{low} to {high}" if figure.enough else "too few"
+        interval = "too few" if not figure.enough else low if low == high and low[0] in "<>" else f"{low} to {high}"
         runs = "" if of_all_runs else f"{figure.runs} {noun}{pluralize(figure.runs)}: "
         return format_html('{}<small class="interval">{}{}</small>', text, runs, interval)
 
@@ -111,7 +118,7 @@ def speed_table(scores: Sequence[Score], runs: Link, currency: str) -> Table:
 def reliability_table(scores: Sequence[Score], runs: Link, currency: str) -> Table:
     columns = [
         Text("Setup", label_of, runs),
-        *(column for name in ("success_ratio", "goodput") for column in _figure(Percent, name, scores, currency)),
+        *(column for name in ("success_ratio", "goodput") for column in _figure(FinePercent, name, scores, currency)),
         *_figure(Number, "thermal_events_per_10k_hours", scores, currency),
         *(
             column

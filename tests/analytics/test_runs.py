@@ -27,6 +27,12 @@ def parts():
     return {name: micros / 1e6 for name, micros in run().parts.items() if micros}
 
 
+@pytest.mark.parametrize(("reason", "part"), [("budget", "gaps"), ("", "lost")])
+def test_the_checkpoint_of_a_clean_stop_is_not_lost_work(reason, part):
+    epochs(job(hours=1.5, source=Source.DISPATCHER, state=State.CANCELLED, reason=reason), [1])
+    assert parts() == {"productive": 10, part: 5}
+
+
 def test_a_repeated_epoch_is_lost_work_and_time_in_the_queue_is_free():
     train = job(hours=3, state=State.FAILED, reason="preempted")
     job(start="2026-01-05T16:00", hours=2)

@@ -21,14 +21,15 @@ class SavingsReport(models.Model):
     by_kind = models.JSONField(default=dict)
 
     def largest(self, count: int) -> "list[Saving]":
-        """Of those that are in the total."""
-        return list(self.savings.filter(overlaps="")[:count])
+        """Of the headlines that are in the total."""
+        return list(self.savings.filter(headline=True, overlaps="")[:count])
 
 
 class Saving(models.Model):
     """A stored `savings.findings.Finding`."""
 
     report = models.ForeignKey(SavingsReport, models.CASCADE, related_name="savings")
+    headline = models.BooleanField()  # Findings are listed twice: one by one, and with those of a theme as one.
     kind = models.TextField()
     subject = models.TextField()
     amount = models.BigIntegerField()
@@ -40,6 +41,7 @@ class Saving(models.Model):
     workload = models.TextField()
     host_id = models.BigIntegerField(null=True)
     entries = models.JSONField()
+    theme = models.TextField()
     overlaps = models.TextField()
 
     class Meta:

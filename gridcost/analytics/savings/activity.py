@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import NamedTuple
 
+import numpy as np
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from numpy.typing import NDArray
 
 from gridcost.analytics.savings.work import fully_priced
 from gridcost.clock import HOUR_MS, to_ms
@@ -14,7 +16,8 @@ from telemetry.selectors import gauges_read
 
 # Utilisation is in raw samples alone, which are slow to read. So the costliest jobs are sampled.
 MOST_JOBS = 100
-_WINDOWS, _WINDOW_MS = 4, HOUR_MS // 4
+_WINDOWS = 4
+_WIDTHS_MS = (HOUR_MS // 4, HOUR_MS)  # The wider is for readings that are an hour apart.
 
 
 class Activity(NamedTuple):
@@ -47,14 +50,20 @@ def activity_of(jobs: QuerySet[Job]) -> dict[int, Activity]:
 def _sampled(length_ms: int, host: str, start_ms: int, devices: Sequence[int]) -> Activity | None:
     """All of a short attempt, or else the middle of each quarter. Readings must be there throughout."""
     quarter = length_ms // _WINDOWS
-    width = min(quarter, _WINDOW_MS)
     means, readings = [], 0
     for index in range(_WINDOWS):
-        first = start_ms + index * quarter + (quarter - width) // 2
-        gauges = gauges_read([host], Quantity.UTILIZATION_PERCENT, first, first + width)
-        own = [g.series.values for g in gauges if g.device is not None and (not devices or g.device in devices)]
-        if not own:
+        middle_ms = start_ms + index * quarter + quarter // 2
+        tries = (
+            _readings(host, devices, middle_ms, width) for width in sorted({min(quarter, ms) for ms in _WIDTHS_MS})
+        )
+        if not (own := next(filter(None, tries), None)):
             return None
         means.append(fmean(values.mean() for values in own))
         readings += sum(map(len, own))
     return Activity(fmean(means) / 100, readings, host)
+
+
+def _readings(host: str, devices: Sequence[int], middle_ms: int, width_ms: int) -> list[NDArray[np.float64]]:
+    start_ms = middle_ms - width_ms // 2
+    gauges = gauges_read([host], Quantity.UTILIZATION_PERCENT, start_ms, start_ms + width_ms)
+    return [g.series.values for g in gauges if g.device is not None and (not devices or g.device in devices)]

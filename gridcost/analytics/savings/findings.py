@@ -1,6 +1,7 @@
 """A saving, and the rule that keeps any money from being counted twice. Pure."""
 
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
@@ -36,6 +37,7 @@ class Finding:
     workload: str = ""  # Whose runs it was compared with.
     host_id: int | None = None
     entries: Mapping[str, str] = field(default_factory=dict)  # Filters on the ledger's entries behind it.
+    theme: str = ""  # What it has in common with others of its kind and team, such as "runs of resnet".
     overlaps: str = ""  # The larger saving that already counts this money.
 
     @property
@@ -45,6 +47,30 @@ class Finding:
     @property
     def counted_cash(self) -> int:
         return 0 if self.overlaps else self.cash
+
+
+def headlines(findings: Iterable[Finding]) -> list[Finding]:
+    """Of ranked findings: one for each theme, so that a habit of a hundred jobs does not bury all else."""
+    groups: dict[object, list[Finding]] = defaultdict(list)
+    for number, each in enumerate(findings):
+        groups[(each.kind, each.team, each.theme, bool(each.overlaps)) if each.theme else number].append(each)
+    return sorted(map(_together, groups.values()), key=lambda each: -each.amount)
+
+
+def _together(alike: Sequence[Finding]) -> Finding:
+    if len(alike) == 1:
+        return replace(alike[0], theme="")
+    largest = alike[0]
+    return replace(
+        largest,
+        subject=f"{len(alike):,} {largest.theme}",
+        amount=sum(each.amount for each in alike),
+        cash=sum(each.cash for each in alike),
+        evidence=f"The largest is {largest.job}: {largest.evidence}",
+        measured=all(each.measured for each in alike),
+        job="",
+        overlaps=largest.overlaps and "larger savings on the same jobs",
+    )
 
 
 def ranked(findings: Iterable[Finding]) -> list[Finding]:

@@ -12,6 +12,7 @@ from gridcost.accounts.models import Organisation, Team
 from gridcost.analytics import summaries
 from gridcost.analytics.models import Saving, SavingsReport
 from gridcost.analytics.savings import savings
+from gridcost.analytics.savings.findings import headlines
 from gridcost.analytics.savings.work import jobs_judged
 from gridcost.clock import DAY, day_of, midnight
 from gridcost.storage import copy_in, locked, snapshot
@@ -22,7 +23,7 @@ AT_ONCE = 10_000  # A reader waits for a period of up to this many jobs. More ar
 # A report stands for this long, or for this many times as long as it took, so that a large grid is not always at it.
 _FRESH, _FRESH_PER_TAKEN = timedelta(minutes=10), 30
 _RENEWED_AHEAD = timedelta(minutes=2)
-_COPIED = [field.attname for field in Saving._meta.concrete_fields if field.name not in ("id", "report")]
+_COPIED = [field.attname for field in Saving._meta.concrete_fields if field.name not in ("id", "report", "headline")]
 
 
 def savings_report(start: date, end: date, team: Team | None, now: datetime, zone: ZoneInfo) -> SavingsReport | None:
@@ -94,5 +95,7 @@ def _work_out(start: date, end: date, team: Team | None, now: datetime, zone: Zo
         assumed=sum(each.counted for each in found if not each.measured),
         by_kind=+by_kind,
     )
-    copy_in([Saving(report=report, **{name: getattr(each, name) for name in _COPIED}) for each in found[:LISTED]])
+    for headline, findings in ((False, found), (True, headlines(found))):
+        fields = ({name: getattr(each, name) for name in _COPIED} for each in findings[:LISTED])
+        copy_in([Saving(report=report, headline=headline, **each) for each in fields])
     return report

@@ -55,7 +55,15 @@ class Paid(NamedTuple):
             job=self.name,
             team=self.team or "",
             workload=self.workload if compared else "",
+            theme=self._theme(kind),
         )
+
+    def _theme(self, kind: Kind) -> str:
+        """Each job that was idle or starved has a story of its own."""
+        runs = f"runs of {self.workload}" if self.workload else "jobs"
+        if kind in (Kind.PRECISION, Kind.HARDWARE) and self.setup:
+            return f"{runs} in {self.setup.pool}"
+        return runs if kind in (Kind.OFF_PEAK, Kind.EGRESS) else ""
 
 
 def fully_priced(path: str = "") -> Q:

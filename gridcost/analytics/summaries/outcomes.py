@@ -8,18 +8,20 @@ from zoneinfo import ZoneInfo
 
 from django.db.models import Sum
 
-from gridcost.analytics.parts import PARTS, Charge, EpochRow, cut_short, lost_epochs, parts_of
+from gridcost.analytics.parts import PARTS, AttemptRow, Charge, EpochRow, cut_short, lost_epochs, parts_of
 from gridcost.analytics.results import Setup
 from gridcost.analytics.slowdowns import slowdowns_of
 from gridcost.analytics.stays import Stay
 from gridcost.analytics.summaries.sensors import Heat, Sensors
 from gridcost.clock import day_of
-from gridcost.jobs.models import Epoch, Holding, State
+from gridcost.jobs.models import Attempt, Epoch, Job, State
 from gridcost.ledger.figures import FIGURES
 from gridcost.ledger.model.charges import Component
-from gridcost.ledger.models import Entry, JobTotal
+from gridcost.ledger.models import Entry
 from gridcost.storage import among, rows_of
 
+_LABELS = ("pk", "name", "team", "workload", "precision", "state", "start", "end")
+_TOTAL = [f"total__{name}" for name in ("components", *FIGURES)]
 _NO_PARTS = dict.fromkeys(PARTS, 0)
 _CHARGES = f"""
     SELECT epoch.job_id, attempt_id, epoch_id, after,
@@ -45,51 +47,31 @@ class Outcome(NamedTuple):
     fields: dict[str, Any]  # Those of its `RunSummary`, but for the cohort.
 
 
-class _Attempt(NamedTuple):
-    pk: int
-    state: str
-    seconds: float
-    size: float
-
-
 def outcomes_of(seen: Mapping[int, Seen], sensors: Sensors, zone: ZoneInfo) -> Iterator[Outcome]:
     """Of those jobs, by id, that held something and were charged for it."""
-    labels = (
-        "job",
-        "job__name",
-        "job__team",
-        "job__workload",
-        "job__precision",
-        "job__state",
-        "job__start",
-        "job__end",
-    )
-    totals = list(JobTotal.objects.filter(job__in=among(seen)).values_list(*labels, "components", *FIGURES))
-    if not totals:
-        return
-    places = _places([row[1] for row in totals], day_of(min(row[6] for row in totals), zone))
+    jobs = list(Job.objects.filter(pk__in=among(seen)).values_list(*_LABELS, *_TOTAL, named=True))
+    places = _places([job.name for job in jobs], day_of(min(job.start for job in jobs), zone)) if jobs else {}
     attempts, epochs, (charges, kwh) = _attempts(seen), _epochs(seen), _charges(seen)
-    slowdowns = slowdowns_of(epochs, {job: each.stays for job, each in seen.items() if each.stays})
-    for job, name, team, workload, precision, state, start, end, components, *figures in totals:
-        if name not in places or job not in attempts:
-            continue
-        fingerprint, stays, heat, limit = seen[job]
-        own, lost = epochs.get(job, []), lost_epochs(epochs.get(job, []))
-        fields = {"job_id": job, "fingerprint": fingerprint, "thermal_events": heat[0], "watched_hours": heat[1]}
-        fields |= dict(zip(FIGURES, figures, strict=True)) | _costs(figures[0], components)
-        fields |= _times(state, start, end or start, attempts[job], zone) | _work(own, lost, kwh)
-        fields["power_limit_watts"] = limit or (sensors.power_limit(stays) if workload and fields["epochs"] else None)
-        fields |= (
-            _NO_PARTS
-            if not own
-            else parts_of(
-                *(figures[0], components.get(Component.EGRESS, 0), own, charges[job]),
-                lost=lost,
-                interrupted=cut_short({attempt.pk: attempt.state for attempt in attempts[job]}),
-                slowdowns=slowdowns[job],
-            )
-        )
-        yield Outcome(team, Setup(workload, *places[name], attempts[job][-1].size, precision), fields)
+    slowdowns = slowdowns_of(epochs, {pk: each.stays for pk, each in seen.items() if each.stays})
+    for job in (job for job in jobs if job.name in places and job.pk in attempts):
+        (components, *figures), own, held = job[len(_LABELS) :], epochs.get(job.pk, []), attempts[job.pk]
+        lost = lost_epochs(own)
+        fields = {"job_id": job.pk, **dict(zip(FIGURES, figures, strict=True)), **_costs(figures[0], components)}
+        fields |= _times(job.state, job.start, job.end or job.start, held, zone) | _work(own, lost, kwh)
+        fields |= _sensed(seen[job.pk], sensors, has_speed=bool(job.workload and fields["epochs"])) | _NO_PARTS
+        if own:
+            spent = figures[0], components.get(Component.EGRESS, 0), own, charges[job.pk]
+            fields |= parts_of(*spent, lost=lost, interrupted=cut_short(held), slowdowns=slowdowns[job.pk])
+        yield Outcome(job.team, Setup(job.workload, *places[job.name], held[-1].size, job.precision), fields)
+
+
+def _sensed(seen: Seen, sensors: Sensors, *, has_speed: bool) -> dict[str, float | None]:
+    return {
+        "fingerprint": seen.fingerprint,
+        "thermal_events": seen.heat.events,
+        "watched_hours": seen.heat.device_hours,
+        "power_limit_watts": (seen.power_limit_watts or sensors.power_limit(seen.stays)) if has_speed else None,
+    }
 
 
 def _costs(amount: int, components: Mapping[str, int]) -> dict[str, int]:
@@ -100,14 +82,16 @@ def _costs(amount: int, components: Mapping[str, int]) -> dict[str, int]:
     }
 
 
-def _times(state: str, start: datetime, end: datetime, attempts: Sequence[_Attempt], zone: ZoneInfo) -> dict[str, Any]:
+def _times(
+    state: str, start: datetime, end: datetime, attempts: Sequence[AttemptRow], zone: ZoneInfo
+) -> dict[str, Any]:
     return {
         "day": day_of(end, zone),
         "end": end,
         "succeeded": state == State.SUCCEEDED,
         "resized": len({attempt.size for attempt in attempts}) > 1,
         "wall_seconds": (end - start).total_seconds(),
-        "held_seconds": sum(attempt.seconds for attempt in attempts),
+        "held_seconds": sum((attempt.end - attempt.start).total_seconds() for attempt in attempts),
     }
 
 
@@ -124,15 +108,14 @@ def _work(epochs: Sequence[EpochRow], lost: Collection[int], kwh: Mapping[int, f
     return work
 
 
-def _attempts(jobs: Collection[int]) -> dict[int, list[_Attempt]]:
+def _attempts(jobs: Collection[int]) -> dict[int, list[AttemptRow]]:
     """By job id, in order."""
-    held = Holding.objects.filter(attempt__job__in=among(jobs), attempt__start__isnull=False)
-    sums = held.values_list("attempt__job", "attempt", "attempt__state", "attempt__start", "attempt__end")
+    started = Attempt.objects.filter(job__in=among(jobs), start__isnull=False).order_by("start")
+    rows = started.values_list("job", *AttemptRow._fields[:-2]).annotate(Sum("holdings__chips"), Sum("holdings__cores"))
     attempts = defaultdict(list)
-    for job, pk, state, start, end, chips, cores in sums.annotate(Sum("chips"), Sum("cores")).order_by(
-        "attempt__start"
-    ):
-        attempts[job].append(_Attempt(pk, state, (end - start).total_seconds(), round(chips or cores, 6)))
+    for job, *fields in rows:
+        if fields[-1] is not None:
+            attempts[job].append(AttemptRow._make(fields))
     return attempts
 
 

@@ -17,12 +17,13 @@ _WANTED = """job.state = ANY(%(ended)s) AND job.start IS NOT NULL
 # Those that were charged for these days, wherever that was posted, and those that ended in them.
 _TOUCHED = f"""
     SELECT id FROM (
-        SELECT id, "end" FROM jobs_job job WHERE {_WANTED} AND name IN (
+        SELECT * FROM jobs_job WHERE name IN (
             SELECT job FROM ledger_entry WHERE job <> '' AND day = ANY(%(days)s)
             UNION SELECT job FROM ledger_entry WHERE corrects = ANY(%(days)s)
         )
-        UNION SELECT id, "end" FROM jobs_job job WHERE {_WANTED} AND "end" >= %(start)s AND "end" < %(end)s
-    ) touched
+        UNION ALL SELECT * FROM jobs_job WHERE "end" >= %(start)s AND "end" < %(end)s
+    ) job
+    WHERE {_WANTED} OR EXISTS (SELECT FROM analytics_runsummary WHERE job_id = job.id)
     ORDER BY "end"
 """
 _DIGESTS = f"""
@@ -31,7 +32,7 @@ _DIGESTS = f"""
         total.components, {", ".join(f"total.{name}" for name in FIGURES)},
         (
             SELECT sum(hash_record_extended(ROW(
-                attempt.id, attempt.state, attempt.start, attempt."end", chips, cores, host_id, devices
+                attempt, chips, cores, host_id, devices
             ), 0))
             FROM jobs_attempt attempt JOIN jobs_holding ON attempt_id = attempt.id WHERE job_id = job.id
         ),

@@ -29,6 +29,7 @@ class Export:
     fields: Sequence[Field]
     rows: Callable[[Request], Rows]
     can_spread_idle: bool = False
+    has_period: bool = True
 
 
 @cache
@@ -37,10 +38,16 @@ def exports() -> dict[str, Export]:
     return {module.EXPORT.name: module.EXPORT for module in modules}
 
 
-def export(kind: str, start: date, end: date, format: str = "csv", *, spread_idle: bool = False) -> Iterator[bytes]:
+def export(
+    kind: str, start: date | None, end: date | None, format: str = "csv", *, spread_idle: bool = False
+) -> Iterator[bytes]:
     """The file, in pieces. Any refusal comes from this call, before the first piece is sent."""
     if not (declared := exports().get(kind.lower())):
         raise Refused(f"There is no export of {kind!r}. The kinds are {', '.join(exports())}.")
+    if not declared.has_period:
+        start, end = date.min, date.max
+    if not (start and end):
+        raise Refused(f"The {declared.name} export needs a start and an end, each as YYYY-MM-DD.")
     if end <= start:
         raise Refused(f"The end, {end}, must be after the start, {start}. The end itself is not included.")
     if spread_idle and not declared.can_spread_idle:

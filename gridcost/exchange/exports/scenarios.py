@@ -36,4 +36,6 @@ def _rows(request: Request) -> Iterator[Sequence[Any]]:
             ]
 
 
-EXPORT = Export("scenarios", "Saved scenarios, with their assumptions, whatever the period", FIELDS, _rows)
+EXPORT = Export(
+    "scenarios", "Saved scenarios, with their assumptions, whatever the period", FIELDS, _rows, has_period=False
+)

@@ -11,7 +11,7 @@ from gridcost.analytics.curves import BreakEven, Point
 from gridcost.money import MICROS
 from gridcost.web.charts import Chart, Trace, money_axis, scatter
 from gridcost.web.colours import SERIES_COLOURS
-from gridcost.web.curves.labels import offer_label, setting_label
+from gridcost.web.curves.labels import offer_label, setting_label, unit_of
 from gridcost.web.formats import duration, money, number, percent
 
 _SHARES = [n / 100 for n in range(5, 101)]
@@ -47,8 +47,9 @@ def utilisation_chart(points: Sequence[Point], marked: Sequence[BreakEven], curr
 
 def chips_chart(lines: Sequence[Line], currency: str) -> Chart:
     sizes = sorted({point.speed.chips for _, line in lines for point in line})
-    axis = _axis("Chips", type="log", tickvals=sizes, ticktext=[number(size) for size in sizes])
-    return _cost_chart("Cost per epoch against the number of chips", lines, lambda p: p.speed.chips, axis, currency)
+    units = " or ".join(sorted({f"{unit_of(line[0])}s" for _, line in lines}))
+    axis = _axis(units.capitalize(), type="log", tickvals=sizes, ticktext=[number(size) for size in sizes])
+    return _cost_chart(f"Cost per epoch against the number of {units}", lines, lambda p: p.speed.chips, axis, currency)
 
 
 def shared_colours(lines: Sequence[Line]) -> dict[str, int]:

@@ -2,6 +2,7 @@
 
 from gridcost.analytics.curves import Point
 from gridcost.analytics.speeds import RUNS
+from gridcost.fleet.catalogue import CPU
 from gridcost.web.formats import number
 
 
@@ -9,11 +10,15 @@ def offer_label(point: Point) -> str:
     return point.offer.name if point.offer else f"{point.speed.model}, no price"
 
 
+def unit_of(point: Point) -> str:
+    return "core" if point.speed.model == CPU else "chip"
+
+
 def setting_label(point: Point, *, chips: bool = True, batch: bool = True, limit: bool = True) -> str:
     """How it was run, without whatever varies along its line."""
     speed = point.speed
     parts = [
-        chips and f"{number(speed.chips)} chip{'' if speed.chips == 1 else 's'}",
+        chips and f"{number(speed.chips)} {unit_of(point)}{'' if speed.chips == 1 else 's'}",
         speed.variant,
         batch and speed.batch_size and f"batch {speed.batch_size:,}",
         limit and speed.power_limit_watts and f"{number(speed.power_limit_watts)} W",

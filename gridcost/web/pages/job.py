@@ -48,7 +48,7 @@ def job(request: HttpRequest, job: str) -> HttpResponseBase:
         "scope": scope,
         "comparison": best and best is not run and Comparison(run, best),
         "components": tables.components_table(run, scope),
-        "parts": run.parts and tables.parts_table(run.parts, run.figures.amount),
+        "parts": run.parts and tables.parts_table(run, scope),
         "runs": best and len(runs) > 1 and tables.runs_table(run, runs, best, placed),
         "epochs": tables.epochs_table(run),
         "attempts": tables.attempts_table(run.attempts, placed),

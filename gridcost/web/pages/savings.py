@@ -2,7 +2,8 @@
 
 from collections import Counter
 
-from django.http import HttpRequest, HttpResponseBase
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponseBase, QueryDict
 from django.urls import path
 from django.utils import timezone
 
@@ -24,6 +25,11 @@ from gridcost.web.scope import Scope
 from gridcost.web.tables import Table
 
 
+class Cash(Money):
+    def marked(self, row: Saving, text: str) -> str:
+        return "None" if self.of(row) == 0 else text
+
+
 @requires(Permission.READ)
 @snapshot()
 def savings(request: HttpRequest) -> HttpResponseBase:
@@ -33,7 +39,8 @@ def savings(request: HttpRequest) -> HttpResponseBase:
     context = {"scope": scope, "spent": scope.costs().total, "report": report, "most_jobs": MOST_JOBS, "listed": LISTED}
     if report:
         context |= {
-            "savings": _table(report, scope.period, organisation.currency),
+            "theme": request.GET.get("on"),
+            "savings": _table(*_listed(report, request.GET), scope.period, organisation.currency),
             "capacity": report.total - report.cash,
             "overtaken": not (report.fresh_until and now < report.fresh_until),
             "chart": _chart(report, organisation.currency),
@@ -46,7 +53,14 @@ def _chart(report: SavingsReport, currency: str) -> Chart | None:
     return ranking_chart("Savings by kind, largest first", bars, currency) if len(bars) > 1 else None
 
 
-def _table(report: SavingsReport, period: Period, currency: str) -> Table:
+def _listed(report: SavingsReport, asked: QueryDict) -> tuple[QuerySet[Saving], Saving | None]:
+    """The headlines and their total, or the findings behind the one that the address names."""
+    if "on" not in asked:
+        return report.savings.filter(headline=True), Saving(amount=report.total, cash=report.cash)
+    return report.savings.filter(headline=False, theme=asked["on"], kind=asked.get("kind"), team=asked.get("of")), None
+
+
+def _table(rows: QuerySet[Saving], total: Saving | None, period: Period, currency: str) -> Table:
     def evidence(each: Saving) -> str:
         if not each.overlaps:
             return each.evidence
@@ -58,11 +72,10 @@ def _table(report: SavingsReport, period: Period, currency: str) -> Table:
         Text("Team", "team", order="team"),
         Prose("Evidence", evidence),
         Text("Basis", lambda each: "Measured" if each.measured else "Assumed", on_page=False),
-        Money("Of which cash", lambda each: None if each.overlaps else each.cash, order="cash"),
+        Cash("Of which cash", lambda each: None if each.overlaps else each.cash, order="cash"),
         Money("Saving", lambda each: None if each.overlaps else each.amount, order="amount"),
     ]
-    total = Saving(amount=report.total, cash=report.cash)
-    return Table("savings", columns, report.savings.all(), total, page_size=25)
+    return Table("savings", columns, rows, total, f"None of these is among the largest {LISTED:,}.", page_size=25)
 
 
 urlpatterns = [path("savings", savings, name="savings")]

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
-from types import SimpleNamespace
 from typing import Any
 
 from django.http import HttpRequest, HttpResponseBase
@@ -77,7 +76,7 @@ def _table(found: Sequence[Workload], trend: dict[str, Trend], scope: Scope, cur
         return lambda each: address(reverse(name), {"workload": each.name})
 
     def jobs(each: Workload) -> str:
-        return address(reverse("jobs"), {"q": each.name, **scope.chosen})
+        return address(reverse("jobs"), {"q": each.name or None, **scope.chosen})
 
     def change(each: Workload) -> float | None:
         now, before = each.cost_per_epoch, trend[each.name].before
@@ -98,7 +97,7 @@ def _table(found: Sequence[Workload], trend: dict[str, Trend], scope: Scope, cur
         Cost("Spent", "figures"),
     ]
     counts = {name: sum(getattr(each, name) for each in found) for name in ("runs", "succeeded", "epochs")}
-    total = SimpleNamespace(**counts, figures=Totals.of(each.figures for each in found))
+    total = Workload("", **counts, figures=Totals.of(each.figures for each in found), cheapest=None, dearest=None)
     return Table("workloads", columns, found, total, page_size=25)
 
 

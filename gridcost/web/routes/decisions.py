@@ -130,7 +130,7 @@ def saving_list(request: HttpRequest, start: Day, end: Day, page: Query[Page]) -
     organisation = organisation_of(request)
     with snapshot():
         report = savings_report(start, end, actor_of(request).team, timezone.now(), organisation.zone)
-        shown, following = page.of(request, report.savings.all() if report else [])
+        shown, following = page.of(request, report.savings.filter(headline=False) if report else [])
     rows = [
         vars(each)
         | {"team": each.team or None, "overlaps": each.overlaps or None, "link": evidence_url(each, Period(start, end))}

@@ -61,9 +61,11 @@ def import_files(
 def export_file(
     request: HttpRequest,
     kind: str,
-    start: date,
-    end: date,
+    start: date | None = None,
+    end: date | None = None,
     format: Format = "csv",
     spread: Literal["idle"] | None = None,
 ) -> StreamingHttpResponse:
-    return attachment(export(kind, start, end, format, spread_idle=bool(spread)), f"{kind}-{start}", format)
+    """Every kind but `scenarios` needs a `start` and an `end`."""
+    name = f"{kind}-{start}" if start else kind
+    return attachment(export(kind, start, end, format, spread_idle=bool(spread)), name, format)

@@ -9,6 +9,7 @@ from gridcost.analytics.overruns import Overrun
 from gridcost.analytics.parts import PARTS
 from gridcost.analytics.runs import EpochRun, Run
 from gridcost.jobs.models import Attempt
+from gridcost.ledger.model.charges import Component
 from gridcost.web.columns import Badge, Cost, Duration, Keyed, Moment, Money, Number, Prose, Ratio, Share, Text
 from gridcost.web.placements import Placement
 from gridcost.web.runs.comparison import Comparison
@@ -30,10 +31,25 @@ def components_table(run: Run, scope: Scope) -> Table:
     return Table("components", columns, rows, ("", run.figures.amount), "Nothing is priced for this job yet.")
 
 
-def parts_table(parts: Mapping[str, int], total: int) -> Table:
-    rows = [(PARTS[name], amount) for name, amount in parts.items() if amount]
-    columns = [Text("Part", itemgetter(0)), _share_of(total), Money("Cost", itemgetter(1))]
-    return Table("parts", columns, rows, ("", total), "Nothing is priced for this job yet.")
+def parts_table(run: Run, scope: Scope) -> Table:
+    """Each part leads to where it can be seen."""
+    links = {
+        "productive": "#epochs-table",
+        "start_up": "#attempts-table",
+        "gaps": "?epochs-sort=-Gap+after+it#epochs-table",
+        "lost": "?epochs-sort=-Outcome#epochs-table" if any(each.lost for each in run.epochs) else "#attempts-table",
+        "throttling": "?epochs-sort=-Throttled#epochs-table",
+        "stalls": "?epochs-sort=-In+transfers#epochs-table",
+        "egress": scope.url("entries", component=Component.EGRESS),
+        "": scope.url("entries"),
+    }
+    columns = [
+        Text("Part", lambda row: PARTS[row[0]], lambda row: links[row[0]]),
+        _share_of(run.figures.amount),
+        Money("Cost", itemgetter(1), lambda row: links[row[0]]),
+    ]
+    rows = [(name, amount) for name, amount in (run.parts or {}).items() if amount]
+    return Table("parts", columns, rows, ("", run.figures.amount), "Nothing is priced for this job yet.")
 
 
 def _share_of(total: int) -> Share:
@@ -88,6 +104,11 @@ def epochs_table(run: Run) -> Table:
         *(given(name.capitalize(), name) for name in ("steps", "samples", "tokens", "loss")),
         Number("Measured kWh", lambda each: each.measured_kwh or None, on_page=bool(run.figures.measured_kwh)),
         Number("Estimated kWh", lambda each: each.estimated_kwh or None, on_page=bool(run.figures.estimated_kwh)),
+        *(
+            Duration(title, f"slowdown.{name}", on_page=any(getattr(each.slowdown, name) for each in run.epochs))
+            for title, name in (("Throttled", "throttled_seconds"), ("In transfers", "transfer_seconds"))
+        ),
+        Money("Gap after it", lambda each: each.gap_cost or None, on_page=any(each.gap_cost for each in run.epochs)),
         Money("Cost", "cost"),
     ]
     return Table("epochs", columns, run.epochs, page_size=20)
@@ -96,7 +117,7 @@ def epochs_table(run: Run) -> Table:
 def attempts_table(attempts: Sequence[Attempt], placed: Mapping[int, Placement]) -> Table:
     columns = [
         Text("Attempt", lambda attempt: attempts.index(attempt) + 1),
-        Badge("State", "state"),
+        Badge("State", "outcome"),
         Text("Reason", "reason", on_page=any(attempt.reason for attempt in attempts)),
         Text("Held", lambda attempt: placed[attempt.pk].hardware),
         Text("Pool", lambda attempt: placed[attempt.pk].pool),

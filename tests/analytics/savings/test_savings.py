@@ -58,6 +58,12 @@ def test_idle_and_starved_jobs_free_capacity_and_a_job_with_no_readings_is_not_a
     assert [each.subject for each in found() if not each.measured] == ["alone"]
 
 
+def test_readings_an_hour_apart_are_enough_to_judge_a_long_job(owned):
+    given.job("idle", "2026-01-04", 12, host="gpu-1")
+    given.readings([1] * 13, "2026-01-04", device=0, metric="utilization_percent")
+    assert amounts() == {(Kind.IDLE, "idle"): (96, 0)}
+
+
 def test_full_precision_is_named_only_where_mixed_is_measured_cheaper():
     given.rate(10)
     run("full", 6, precision="fp32")

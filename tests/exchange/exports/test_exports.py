@@ -73,6 +73,11 @@ def test_a_period_that_ends_before_it_starts_is_refused(db):
         export("chargeback", *reversed(JANUARY))
 
 
+def test_only_scenarios_need_no_period(cli):
+    assert cli("export", "scenarios").stdout.lstrip("\ufeff").startswith("scenario,")
+    assert "needs a start and an end" in cli("export", "chargeback").stderr
+
+
 def test_the_command_writes_to_standard_output(three_teams, cli):
     build.costs()
     result = cli("export", "chargeback", "--start", "2026-01-01", "--end", "2026-02-01", "--format", "parquet")

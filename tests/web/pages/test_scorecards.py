@@ -32,13 +32,32 @@ def ranked(**query):
     return [(row["vendor"], round(row["points"], 1)) for row in reply["rows"]], reply
 
 
+def test_a_workload_is_found_whatever_its_case():
+    rows = with_token().get("/api/v1/scorecards?workload=ResNet").json()["rows"]
+    assert [row["workload"] for row in rows] == ["resnet"] * 2
+    assert "What resnet cost" in text_of(signed_in().get("/scorecards?workload=RESNET"))
+    assert with_token().get("/api/v1/curves?workload=ResNet&by=utilization").json()["by"] == "utilisation"
+
+
+def test_the_workloads_page_lists_the_largest_spend_first_and_an_engineer_only_their_teams():
+    assert [list(row.values()) for row in table_of(signed_in().get("/workloads"), "workloads")] == [
+        ["bert", "1", "—", "—", "—", "—", "—", "$50.00"],
+        ["resnet", "4", "14", "$1.00 on 1 × h100", "$1.50 on 1 × h100", "—", "$1.07", "$15.00"],
+    ]
+    given.job("theirs", pool="quick", workload="speech", team="speech")
+    posting.sync()
+    assert [row["Workload"] for row in table_of(signed_in("engineer", "speech").get("/workloads"), "workloads")] == [
+        "speech"
+    ]
+
+
 def test_both_costs_are_shown_with_their_evidence_when_they_rank_differently():
     page = signed_in().get("/scorecards?workload=resnet")
     assert [(row["Evidence"], row["Cost per epoch"], row["Cost to target"]) for row in table_of(page, "scorecard")] == [
         ("Enough", "$1.00 $1.00 to $1.00", "$4.00 $4.00 to $4.00"),
         ("Too few runs", "$1.50", "$3.00"),
     ]
-    assert table_of(page, "reliability")[0]["Succeeded"] == "100% 44% to 100%"
+    assert table_of(page, "reliability")[0]["Succeeded"] == "100.0% 43.9% to 100.0%"
     assert "The cheapest epoch is not the cheapest result" in text_of(page)
     row = csv_of(signed_in().get("/scorecards?workload=resnet&download=scorecard"))[0]
     assert (row["Cost to target (USD)"], row["Cost to target, high (USD)"]) == ("4.000000", "4.000000")

@@ -71,6 +71,13 @@ def test_the_page_says_which_is_cheapest_and_from_when():
     assert table_of(page, "break-evens")[-1]["Break-even"] == "67%"
 
 
+def test_a_cpus_cores_are_not_called_chips():
+    given.rate(1, "cores", "cpu")
+    given.epochs(given.job("on-cores", pool="cores", chips=0, cores=32, workload="trees"), [1])
+    given.costs()
+    assert table_of(signed_in().get("/curves?workload=trees"), "curves")[0]["Run with"] == "32 cores"
+
+
 def test_a_pools_own_runs_beat_those_elsewhere_and_runs_beat_measurements():
     for pool, hours in [("quick", 1), ("slow", 3)]:
         given.rate(1, pool)
