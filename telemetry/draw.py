@@ -36,11 +36,12 @@ class SeenHost:
 
 @dataclass(frozen=True)
 class Change:
-    """An interval in which a host's energy or labels are no longer what they were."""
+    """An interval in which a host's readings or labels are no longer what they were; or a rack's, or a site's."""
 
     host: str
     start_ms: int
     end_ms: int
+    kind: str = "host"
 
 
 @dataclass(frozen=True)

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from telemetry.curves import gaps
-from telemetry.meters import Ints, Mask
+from telemetry.meters import Floats, Ints, Mask
 from telemetry.samples import Series, true_runs
 from telemetry.times import Interval, united
 
@@ -30,9 +31,14 @@ class Episode(NamedTuple):
     peak_celsius: float | None
 
 
+@lru_cache(256)
 def usual_limit_celsius(model_name: str) -> float:
     """For a device that does not report its own."""
     return next(limit for pattern, limit in _LIMITS_CELSIUS.items() if re.search(pattern, model_name))
+
+
+def limits_celsius(heat: DeviceHeat, times: Ints, usual_limit: float) -> Floats | float:
+    return np.interp(times, *heat.limit) if heat.limit else usual_limit
 
 
 def episodes(heat: DeviceHeat, usual_limit: float, start_ms: int, end_ms: int) -> Iterator[Episode]:
@@ -63,7 +69,7 @@ def _over_limit(heat: DeviceHeat, usual_limit: float) -> list[Interval]:
     if not heat.temperature:
         return []
     times, celsius = heat.temperature
-    return _while(times, celsius > (np.interp(times, *heat.limit) if heat.limit else usual_limit))
+    return _while(times, celsius > limits_celsius(heat, times, usual_limit))
 
 
 def _while(times: Ints, hot: Mask) -> list[Interval]:

@@ -12,7 +12,7 @@ from telemetry.curves import CONTEXT_SAMPLES, STALL_MS, dips
 from telemetry.meters import LAST_BILLED, LAST_WATCHED, Ints, Mask, Quantity, quantity_of
 from telemetry.samples import Samples, run_bounds
 
-_DEPTH = CONTEXT_SAMPLES + 2
+DEPTH = CONTEXT_SAMPLES + 2
 """Two more than the context, so that a sample a scrape or two late still finds its neighbours here."""
 
 
@@ -39,8 +39,8 @@ def reach(running: Samples, new: Samples) -> Reach:
     late = np.zeros(len(keys), bool)
     first, stop = first[known], stop[known]
     # A short history is here whole. A longer one has a hole after its first sample.
-    whole = stop - first <= _DEPTH
-    latest = stop[:, None] - np.arange(1, _DEPTH + 1)
+    whole = stop - first <= DEPTH
+    latest = stop[:, None] - np.arange(1, DEPTH + 1)
     passed = ((latest >= first[:, None]) & (running.times[np.maximum(latest, 0)] >= starts[known, None])).sum(axis=1)
     context = stop - passed - CONTEXT_SAMPLES
     late[known] = found_wanting = ~whole & (context <= first)
@@ -71,7 +71,7 @@ def _ends(samples: Samples) -> Samples:
     quantities = quantity_of(samples.keys[bounds[:-1]])
     watched = quantities <= LAST_WATCHED
     starts, stops = bounds[:-1][watched], bounds[1:][watched]
-    tails = np.maximum(starts + 1, stops - np.where(quantities[watched] <= LAST_BILLED, _DEPTH, 1))
+    tails = np.maximum(starts + 1, stops - np.where(quantities[watched] <= LAST_BILLED, DEPTH, 1))
     return samples[_ranges(np.stack((starts, tails), axis=1).ravel(), np.stack((starts + 1, stops), axis=1).ravel())]
 
 

@@ -14,6 +14,7 @@ from gridcost.demo.tables.fleet import fleet_tables
 from gridcost.demo.tables.readings import readings_tables
 from gridcost.demo.tables.work import work_tables
 from gridcost.demo.timetable import observed_runs, stand_in_runs
+from gridcost.plant.survey import survey
 from gridcost.policy.services import sync
 
 # Live jobs are reported less often than live readings, so their records may have stopped earlier.
@@ -28,6 +29,7 @@ def history_load(now: datetime) -> Calendar:
         if (since := last_reading() or calendar.start) < now:
             _stretch_load(calendar, since, now)
     sync()
+    survey()
     return calendar
 
 

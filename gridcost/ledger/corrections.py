@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet
 
 from gridcost.clock import month_of, next_month
 from gridcost.ledger.figures import FIGURES
-from gridcost.ledger.models import Entry
+from gridcost.ledger.models import ClosedMonth, Entry
 from gridcost.ledger.rows import EntryKey, EntryRow
 from gridcost.ledger.writing import entries_replace
 
@@ -18,14 +18,24 @@ _TOLERANCE = 1e-6
 
 def corrections_post(days: Collection[date], fresh: Iterable[EntryRow], closed: Collection[date]) -> None:
     """Correct `days`, of one closed month, to `fresh`. Corrections in an open month are derived, like all its rows."""
-    first_open = month_of(min(days))
-    while first_open in closed:
-        first_open = next_month(first_open)
+    first_open = _posting_day(min(days), closed)
     fixed = entries_for(days).filter(day__lt=first_open)
     rows = [
         row._replace(key=row.key._replace(day=first_open), corrects=row.key.day) for row in differences(fresh, fixed)
     ]
     entries_replace(Entry.objects.filter(day=first_open, corrects__in=days), rows)
+
+
+def posting_days(days: Iterable[date]) -> set[date]:
+    """The days whose entries change when these are priced."""
+    closed = set(ClosedMonth.objects.values_list("month", flat=True))
+    return {_posting_day(day, closed) for day in days}
+
+
+def _posting_day(day: date, closed: Collection[date]) -> date:
+    while month_of(day) in closed:
+        day = next_month(day)
+    return day
 
 
 def entries_for(days: Collection[date]) -> QuerySet[Entry]:

@@ -14,6 +14,7 @@ from gridcost.fleet.models import Change, Host, Rate, Terms
 from gridcost.fleet.models.changes import Interval
 from gridcost.jobs.labels import attempts_discover
 from gridcost.jobs.models import ENDED, Attempt, Egress, Job
+from gridcost.ledger.events import readings_changed
 from gridcost.ledger.models import Adjustment, Books, DayTotal, Entry, EpochCost, StaleDay
 from gridcost.ledger.selectors import priced_until
 from gridcost.ledger.writing import entries_replace
@@ -25,9 +26,10 @@ from telemetry.services import changes_take
 @transaction.atomic
 def changes_collect(now: datetime) -> set[date]:
     """Take in what telemetry, the fleet and jobs say has changed, and mark its days as stale. Returns them."""
-    measured = changes_take()
-    if measured:
+    taken = changes_take()
+    if measured := [change for change in taken if change.kind == "host"]:
         hosts_discover()
+    readings_changed.send(None, changes=taken)
     attempts_discover(measured, now)
     changes = list(Change.objects.values_list("pk", "start", "end"))
     Change.objects.filter(pk__in=[pk for pk, _, _ in changes]).delete()

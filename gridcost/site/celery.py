@@ -27,6 +27,7 @@ TIMERS_S = {
     "gridcost.ledger.tasks.expire": 3600,
     "gridcost.analytics.tasks.summarise": 20,
     "gridcost.analytics.tasks.look_for_savings": 15,
+    "gridcost.plant.tasks.survey": 10,
     "gridcost.policy.tasks.evaluate": 10,
     "gridcost.policy.tasks.deliver": 10,
     "gridcost.policy.tasks.review": 600,

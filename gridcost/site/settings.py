@@ -37,6 +37,7 @@ INSTALLED_APPS = [
     "gridcost.fleet",
     "gridcost.jobs",
     "gridcost.ledger",
+    "gridcost.plant",
     "gridcost.analytics",
     "gridcost.policy",
     "gridcost.exchange",

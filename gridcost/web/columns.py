@@ -200,11 +200,11 @@ class Cost(Money):
 
     def marked(self, row: Any, text: str) -> str:
         figures = super().of(row)
-        if not (figures and figures.unpriced):
-            return text
-        return (
-            format_html("{} {}", formats.badge("part unpriced"), text) if figures.amount else formats.badge("unpriced")
-        )
+        return unpriced_marked(text, figures.amount) if figures and figures.unpriced else text
+
+
+def unpriced_marked(text: str, amount: int) -> str:
+    return format_html("{} {}", formats.badge("part unpriced"), text) if amount else formats.badge("unpriced")
 
 
 class Quantity(Column):

@@ -19,6 +19,7 @@ TONES = {
     **dict.fromkeys(["unpriced", "part unpriced", "lost", "differs", "unmatched", "silent", "over limit"], "warn"),
     "too few runs": "warn",
     **{"in use": "info", "draining": "warn", "kept": "warn"},
+    **dict.fromkeys(["hot", "near limit"], "warn"),
     **dict.fromkeys(["failed", "failing", "throttled"], "bad"),
     **dict.fromkeys(["delivered", "met", "done"], "good"),
     **dict.fromkeys(["late", "expiring"], "warn"),

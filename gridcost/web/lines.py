@@ -92,10 +92,10 @@ def trend(scope: Scope, group: str, currency: str) -> tuple[list[Line], Chart]:
     bars = [Series(key.label, coloured.get(key, "other"), [a or None for a in amounts[key].values()]) for key in drawn]
     x = [step.start if grain == "day" else step.start.replace(day=1) for step in steps.values()]
     description = f"Cost each {grain}, by {group}"
-    return ranked, money_chart(description, x, currency, bars=bars, links=step_urls, x_axis=_time_axis(grain, len(x)))
+    return ranked, money_chart(description, x, currency, bars=bars, links=step_urls, x_axis=time_axis(grain, len(x)))
 
 
-def _time_axis(grain: str, count: int) -> dict[str, object]:
+def time_axis(grain: str, count: int) -> dict[str, object]:
     if grain == "month":
         return {"type": "date", "tickformat": "%b %Y", "hoverformat": "%B %Y", "dtick": "M1" if count < 7 else None}
     return {"type": "date", "tickformat": "%-d %b", "hoverformat": "%a %-d %b %Y", "dtick": "D1" if count < 8 else None}

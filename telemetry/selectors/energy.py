@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from telemetry.draw import Egress, HostDraw
-from telemetry.meters import Floats, Ints, Quantity, meter_key
+from telemetry.meters import Ints, Quantity, meter_key
 from telemetry.selectors.hosts import devices_of
 from telemetry.store.days import EGRESS, ENERGY, sheets_read
 from telemetry.store.measure import channel
@@ -23,15 +23,6 @@ def draws_read(instants_ms: Mapping[str, Ints]) -> Iterator[tuple[str, HostDraw]
         yield (
             host.name,
             HostDraw(sheet.edges, devices, joules[1:], utilization[1:], joules[0], cpu_joules, utilization[0]),
-        )
-
-
-def energy_read(kind: str, instants_ms: Mapping[str, Ints]) -> Iterator[tuple[str, Floats]]:
-    """What each "rack" or "site" meter measured between consecutive instants, in joules; NaN where it measured none."""
-    for _, subject, sheet in sheets_read(ENERGY, instants_ms, kind):
-        yield (
-            subject.name,
-            sheet.only([channel(Quantity.ENERGY_JOULES)]).between(np.unique(instants_ms[subject.name]))[0],
         )
 
 

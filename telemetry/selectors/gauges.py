@@ -3,9 +3,11 @@
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
-from telemetry.meters import Quantity
+from telemetry.meters import Quantity, slot_device
+from telemetry.models import Subject
 from telemetry.samples import Series
 from telemetry.store.days import by_shard
+from telemetry.store.latest import Latest
 
 
 class Gauge(NamedTuple):
@@ -40,15 +42,10 @@ def latest_readings(quantity: Quantity, since_ms: int, kind: str = "host") -> li
 
     Meters that add up are added. Where there are several ways to tell, the highest is given.
     """
-    readings: dict[tuple[str, int | None], Reading] = {}
-    for reader, subjects in by_shard(None, kind):
-        for subject in subjects:
-            families: dict[tuple[int | None, str], Reading] = {}
-            for key, (times, values) in reader.running.select(subject.pk, quantity).series().items():
-                if times[-1] >= since_ms:
-                    device, labels, _ = reader.details(key)
-                    family = device, labels.get("family", "")
-                    others = families[family].value if family in families else 0.0
-                    families[family] = Reading(subject.name, device, int(times[-1]), others + float(values[-1]))
-            readings |= {reading[:2]: reading for reading in sorted(families.values(), key=lambda one: one.value)}
-    return list(readings.values())
+    latest, names = Latest(), dict(Subject.objects.filter(kind=kind).values_list("pk", "name"))
+    times = latest.times(quantity, since_ms)
+    return [
+        Reading(names[subject], slot_device(slot), int(times[subject, slot]), value)
+        for (subject, slot), value in sorted(latest.values(quantity, since_ms).items())
+        if subject in names
+    ]

@@ -1,22 +1,29 @@
 """The hosts that telemetry has discovered, and who held their devices."""
 
+from collections import Counter
 from collections.abc import Collection
 
 from telemetry import db, spans
 from telemetry.draw import LabelSpan, SeenHost
 from telemetry.meters import Quantity
-from telemetry.store.days import by_shard
+from telemetry.models import Day, Fresh, Subject
+from telemetry.store.latest import Latest
 from telemetry.store.reader import Reader
-from telemetry.times import DAY_MS
+from telemetry.times import DAY_MS, Interval, united
 
 
 def hosts_seen() -> list[SeenHost]:
-    return [
-        SeenHost(host.name, host.model_name, len(devices_of(reader, host.pk)), int(times.min()), int(times.max()))
-        for reader, hosts in by_shard(None)
-        for host in hosts
-        if len(times := reader.running.of_subject(host.pk).times)
-    ]
+    latest = Latest()
+    lives, devices = latest.lives(), Counter(subject for subject, _ in latest.devices())
+    hosts = Subject.objects.filter(kind="host").order_by("pk").values_list("pk", "name", "model_name")
+    return [SeenHost(name, model_name, devices[pk], *lives[pk]) for pk, name, model_name in hosts if pk in lives]
+
+
+def lives_read() -> list[Interval]:
+    """The times in which anything has readings, and perhaps more."""
+    days = Day.objects.values_list("start_ms", flat=True).distinct()
+    fresh = Fresh.objects.values_list("first_ms", "last_ms").iterator()
+    return united([*Latest().lives().values(), *((day, day + DAY_MS - 1) for day in days), *fresh])
 
 
 def devices_of(reader: Reader, subject: int) -> tuple[int, ...]:

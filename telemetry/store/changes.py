@@ -37,7 +37,7 @@ def meter_changed(key: int) -> None:
 
 
 def changes_take() -> list[Change]:
-    """Return the hosts' intervals that changed, and forget them if the caller's transaction commits."""
+    """Return the intervals that changed, and forget them if the caller's transaction commits."""
     intervals: defaultdict[int, list[Interval]] = defaultdict(list)
     for subjects, starts, ends in db.query(
         """DELETE FROM telemetry_changeset WHERE id IN (SELECT id FROM telemetry_changeset FOR UPDATE SKIP LOCKED)
@@ -45,5 +45,5 @@ def changes_take() -> list[Change]:
     ):
         for subject, start, end in zip(subjects, starts, ends, strict=True):
             intervals[subject].append((start, end))
-    hosts = Subject.objects.filter(kind="host", pk__in=intervals).order_by("name").values_list("pk", "name")
-    return [Change(name, *interval) for subject, name in hosts for interval in united(intervals[subject])]
+    changed = Subject.objects.filter(pk__in=intervals).order_by("name").values_list("pk", "name", "kind")
+    return [Change(name, *interval, kind) for pk, name, kind in changed for interval in united(intervals[pk])]

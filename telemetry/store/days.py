@@ -14,7 +14,8 @@ from telemetry.models import Subject
 from telemetry.sheets import Sheet
 from telemetry.store.measure import Window
 from telemetry.store.reader import Reader
-from telemetry.times import DAY_MS, days_of
+from telemetry.store.runs import runs_of_days
+from telemetry.times import DAY_MS, QUARTER_HOUR_MS, days_of
 
 
 class StoredDay(NamedTuple):
@@ -44,15 +45,13 @@ def by_shard(names: Collection[str] | None, kind: str = "host") -> Iterator[tupl
         yield Reader(shard), list(group)
 
 
-def sheets_read(
-    topic: Topic, instants_ms: Mapping[str, Ints], kind: str = "host"
-) -> Iterator[tuple[Reader, Subject, Sheet]]:
-    """Each subject's sheet from its first instant to its last. One with nothing measured there is left out."""
-    for reader, subjects in by_shard(instants_ms, kind):
+def sheets_read(topic: Topic, instants_ms: Mapping[str, Ints]) -> Iterator[tuple[Reader, Subject, Sheet]]:
+    """Each host's sheet from its first instant to its last. One with nothing measured there is left out."""
+    for reader, subjects in by_shard(instants_ms):
         instants = {subject: np.unique(np.asarray(instants_ms[subject.name], np.int64)) for subject in subjects}
         instants = {subject: edges for subject, edges in instants.items() if len(edges) > 1}
         parts: dict[Subject, list[Sheet]] = {subject: [] for subject in instants}
-        for subject, edges, day in _days(reader, instants):
+        for subject, edges, day in stretches(reader, instants):
             parts[subject].append(day_sheet(topic, Window(reader, subject, edges), edges, day).simplified(edges))
         for subject, sheets in parts.items():
             if sheets and not np.isnan((sheet := _padded(sheets, instants[subject])).amounts).all():
@@ -78,10 +77,10 @@ def day_episodes(window: Window, day: StoredDay | None) -> set[tuple[int, Episod
 
 
 def episodes_read(names: Collection[str] | None, start_ms: int, end_ms: int) -> Iterator[tuple[Subject, int, Episode]]:
-    """The events of every day that the window touches, each cut at midnight."""
+    """The events of every day that the window touches, which may be cut at any midnight."""
     whole_days = np.array([start_ms - start_ms % DAY_MS, end_ms - end_ms % -DAY_MS])
     for reader, subjects in by_shard(names):
-        for subject, edges, day in _days(reader, dict.fromkeys(subjects, whole_days)):
+        for subject, edges, day in stretches(reader, dict.fromkeys(subjects, whole_days)):
             yield from ((subject, *found) for found in day_episodes(Window(reader, subject, edges), day))
 
 
@@ -94,24 +93,45 @@ def stored_days(subjects: Collection[Subject], start_ms: int, end_ms: int) -> di
     return {(subject, day): StoredDay(*fields) for subject, day, *fields in rows}
 
 
-def _days(reader: Reader, instants: dict[Subject, Ints]) -> Iterator[tuple[Subject, Ints, StoredDay | None]]:
-    """Each subject's instants within each day of its life. Days are the outer loop, as fresh rows are read by shard."""
-    spans = {}
-    for subject, edges in instants.items():
-        if len(times := reader.running.of_subject(subject.pk).times):
-            spans[subject] = days_of(max(int(edges[0]), int(times.min())), min(int(edges[-1]), int(times.max()) + 1))
-    spans = {subject: days for subject, days in spans.items() if days}
-    if not spans:
+def stretches(
+    reader: Reader, instants: dict[Subject, Ints], *, afresh: bool = False
+) -> Iterator[tuple[Subject, Ints, StoredDay | None]]:
+    """Each subject's instants within each day of its life or, where samples are few, within many days at once.
+
+    `afresh` says that sheets will not do. Time is the outer loop, as fresh rows are read by shard.
+    """
+    lives = {subject: days for subject, edges in instants.items() if (days := _days_lived(reader, subject, edges))}
+    if not lives:
         return
-    start, end = min(days[0] for days in spans.values()), max(days[-1] for days in spans.values()) + DAY_MS
-    stored = stored_days(spans, start, end)
-    for day in days_of(start, end):
-        for subject, days in spans.items():
-            edges = instants[subject]
-            low, high = max(day, edges[0]), min(day + DAY_MS, edges[-1])
-            if day in days and low < high:
-                inner = edges[edges.searchsorted(low, "right") : edges.searchsorted(high)]
-                yield subject, np.concatenate(([low], inner, [high])), stored.get((subject.pk, day))
+    start, end = min(days[0] for days in lives.values()), max(days[-1] for days in lives.values()) + DAY_MS
+    stored = stored_days(lives, start, end)
+    for run in runs_of_days(reader.shard, start, end):
+        for subject, days in lives.items():
+            edges, lived = instants[subject], [(day, stored.get((subject.pk, day))) for day in run if day in days]
+            for first, stop, day in _parts(lived, afresh=afresh or bool((edges % QUARTER_HOUR_MS).any())):
+                low, high = max(first, edges[0]), min(stop, edges[-1])
+                if low < high:
+                    inner = edges[edges.searchsorted(low, "right") : edges.searchsorted(high)]
+                    yield subject, np.concatenate(([low], inner, [high])), day
+
+
+def _days_lived(reader: Reader, subject: Subject, edges: Ints) -> range:
+    """The running table knows nothing of a subject that has only the fabric's meters."""
+    times = known.times if (known := reader.running.of_subject(subject.pk)) else edges
+    return days_of(max(int(edges[0]), int(times.min())), min(int(edges[-1]), int(times.max()) + 1))
+
+
+def _parts(days: list[tuple[int, StoredDay | None]], *, afresh: bool) -> Iterator[tuple[int, int, StoredDay | None]]:
+    """Consecutive days that must be read from their samples are read as one."""
+
+    def from_sheet(day: StoredDay | None) -> bool:
+        return day is not None and (day.frozen or not (day.stale or afresh))
+
+    for singly, group in groupby(days, lambda pair: from_sheet(pair[1])):
+        if len(alike := list(group)) == 1 or singly:
+            yield from ((day, day + DAY_MS, stored) for day, stored in alike)
+        else:
+            yield alike[0][0], alike[-1][0] + DAY_MS, None
 
 
 def _padded(sheets: list[Sheet], instants: Ints) -> Sheet:

@@ -7,6 +7,7 @@ processors' joules, and the bytes of each egress meter.
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from math import inf
 
 import numpy as np
@@ -69,22 +70,33 @@ class Window:
         return sheet
 
     def egress(self) -> Sheet:
-        own = meter_key(self._subject.pk, 0)
-        found = self._series(Quantity.EGRESS_BYTES).items()
-        curves = {key - own: [[counted(series, self._reader.details(key))]] for key, series in found}
-        return Sheet.measured(curves, self._instants)
+        return self._counters(Quantity.EGRESS_BYTES)
 
-    def episodes(self) -> Iterator[tuple[int, heat.Episode]]:
+    def traffic(self) -> Sheet:
+        return self._counters(Quantity.SENT_BYTES)
+
+    @cached_property
+    def heats(self) -> dict[int | None, heat.DeviceHeat]:
+        """For each device, and None for the whole."""
         readings = [
             {self._reader.details(key).device: series for key, series in self._series(quantity).items()}
             if self._reader.lives(self._subject.pk, quantity)
             else {}
             for quantity in _HEAT
         ]
+        devices = {device for found in readings for device in found}
+        return {device: heat.DeviceHeat(*(found.get(device) for found in readings)) for device in devices}
+
+    def episodes(self) -> Iterator[tuple[int, heat.Episode]]:
         limit = heat.usual_limit_celsius(self._subject.model_name)
-        for device in sorted({device for found in readings for device in found if device is not None}):
-            device_heat = heat.DeviceHeat(*(found.get(device) for found in readings))
-            yield from ((device, episode) for episode in heat.episodes(device_heat, limit, self._start, self._end))
+        for device in sorted(device for device in self.heats if device is not None):
+            for episode in heat.episodes(self.heats[device], limit, self._start, self._end):
+                yield device, episode
+
+    def _counters(self, quantity: Quantity) -> Sheet:
+        own, found = meter_key(self._subject.pk, 0), self._series(quantity).items()
+        curves = {key - own: [[counted(series, self._reader.details(key))]] for key, series in found}
+        return Sheet.measured(curves, self._instants)
 
     def _series(self, quantity: Quantity) -> dict[int, Series]:
         return self._reader.series(self._subject.pk, quantity, self._start, self._end)

@@ -26,9 +26,10 @@ from telemetry.meters import (
 from telemetry.samples import NO_SAMPLES, Samples, Series, run_bounds
 from telemetry.store.retired import retired_lives
 from telemetry.store.unsealed import Unsealed
-from telemetry.times import DAY_MS, MINUTE_MS, Interval
+from telemetry.times import DAY_MS, HOUR_MS, MINUTE_MS, Interval
 
 _MARGIN_MS = 10 * MINUTE_MS
+_SPARSE_MARGIN_MS = 4 * HOUR_MS
 _WIDENING = 8
 
 
@@ -66,7 +67,7 @@ class Reader:
     def details_load(self, keys: Iterable[int]) -> None:
         """Meters that come and go with pods are too many to know in advance."""
         if new := set(keys) - self._details.keys():
-            self._details.update(_details_read("id = ANY(%s)", [(key & SLOT_MASK) - part_slot(0) for key in new]))
+            self._details.update(details_read("id = ANY(%s)", [(key & SLOT_MASK) - part_slot(0) for key in new]))
 
     def details(self, key: int) -> Details:
         """Of a meter in the running table, or of one that `series` has returned or `details_load` was given."""
@@ -76,6 +77,8 @@ class Reader:
         """The samples in and around a window. A billed quantity's come with all the context that their curves need."""
         if quantity > LAST_BILLED:
             near = self._load(subject, quantity, start_ms - _MARGIN_MS, end_ms + _MARGIN_MS)
+            if any(_is_sparse(series.times) for series in near.values()):
+                near = self._load(subject, quantity, start_ms - _SPARSE_MARGIN_MS, end_ms + _SPARSE_MARGIN_MS)
             if quantity > LAST_WATCHED:
                 self.details_load(near)
             return near
@@ -110,7 +113,7 @@ class Reader:
         egress = np.unique(self.running.keys[quantity_of(self.running.keys) == Quantity.EGRESS_BYTES])
         running = f"""subject_id BETWEEN %s::int AND %s::int AND quantity <= {LAST_WATCHED}
             AND quantity <> {Quantity.EGRESS_BYTES:d} OR id = ANY(%s::int8[])"""
-        return dict(_details_read(running, first, first + SUBJECTS_PER_SHARD - 1, (egress & SLOT_MASK) - part_slot(0)))
+        return dict(details_read(running, first, first + SUBJECTS_PER_SHARD - 1, (egress & SLOT_MASK) - part_slot(0)))
 
     def _margin_ms(self, subject: int, quantity: int) -> int:
         """A guess at how far the context lies, which saves a meter that is read seldom from loading several times."""
@@ -142,6 +145,11 @@ class Reader:
         )
 
 
+def _is_sparse(times: Ints) -> bool:
+    """Whether a meter is read so seldom, as in a file of hourly readings, that the usual margin may hold no sample."""
+    return len(times) < 2 or times[-1] - times[0] > (len(times) - 1) * _MARGIN_MS
+
+
 def context_start(times: Ints, instant_ms: int) -> float:
     """The earliest time that bears on an instant, or minus infinity if the samples do not reach that far."""
     index = int(times.searchsorted(instant_ms)) - CONTEXT_SAMPLES
@@ -153,7 +161,7 @@ def context_end(times: Ints, instant_ms: int) -> float:
     return int(times[index]) + STALL_MS if index < len(times) else np.inf
 
 
-def _details_read(condition: str, *params: object) -> Iterator[tuple[int, Details]]:
+def details_read(condition: str, *params: object) -> Iterator[tuple[int, Details]]:
     sql = f"SELECT id, subject_id, quantity, device, part, wraps_at FROM telemetry_meter WHERE {condition}"
     for meter, subject, quantity, device, part, wraps_at in db.query(sql, *params):
         slot = part_slot(meter) if part else device_slot(device)

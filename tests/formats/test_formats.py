@@ -14,6 +14,7 @@ from gridcost.accounts.services import user_create
 from gridcost.fleet.models import Change, Pool
 from gridcost.jobs.models import Job
 from gridcost.ledger.verifying import verify
+from gridcost.plant.survey import survey
 from gridcost.policy.models import Channel
 from gridcost.policy.sealing import unseal
 from gridcost.policy.services import sync
@@ -71,6 +72,7 @@ def differences(then, now, where=""):
 
 
 def changed(old, figures):
+    survey()  # As the worker does, unasked, for thermal events.
     return list(differences(figures, {route: json.loads(ask(old.token, route).getvalue()) for route in figures}))
 
 

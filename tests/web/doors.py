@@ -45,6 +45,8 @@ PAGES = {
     "ranking": READS,
     # Telemetry and its collectors
     "data-health": READS_ALL,
+    "racks": READS_ALL,
+    "rack-detail": READS_ALL,
     "thermal": READS,
     "traffic": READS_ALL,
     "job-fabric": READS,

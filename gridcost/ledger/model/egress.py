@@ -13,6 +13,7 @@ from gridcost.ledger.model.rates import Rate, Window, plain
 from gridcost.ledger.model.timeline import Timeline
 
 GIB = 2**30
+DESTINATION = "^(?:The day's egress to (.*): [^:]*|No egress rate from .* to (.*))$"  # In the sources written here.
 
 
 class Tier(NamedTuple):

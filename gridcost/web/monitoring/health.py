@@ -1,11 +1,11 @@
 """How far the figures can be trusted: what each source has sent, and which hosts lack readings or a price."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
-from django.db.models import QuerySet
+from django.db.models import Exists, QuerySet
 from django.utils import timezone
 
 from gridcost.clock import from_ms, to_ms
@@ -16,6 +16,7 @@ from gridcost.ledger.selectors import Costs, costs
 from gridcost.web.fleet_tables import all_hosts
 from gridcost.web.monitoring.windows import window_of
 from gridcost.web.periods import Period
+from telemetry import models
 from telemetry.collectors.models import Collector
 from telemetry.intake.delivery import REASONS
 from telemetry.selectors import backlog, sources_health
@@ -63,6 +64,14 @@ class Health:
         return total.measured_kwh / total.kwh if total.kwh > 0 else None
 
 
+class Problems(NamedTuple):
+    silent_hosts: int  # Owned, and last heard from within a week.
+    unpriced_hosts: int
+    failing_collectors: list[str]
+    stalled_samples: int
+
+
+_NEWS = timedelta(days=7)
 _WORST_FIRST = ("failing", "silent", "starting", "sending", "paused", "imported")
 
 
@@ -71,14 +80,42 @@ def health_of(period: Period, zone: ZoneInfo) -> Health:
     collectors = {collector.source: collector for collector in Collector.objects.all()}
     sources = [_source(each, collectors.pop(each.name, None), now) for each in sources_health(*window_of(period, zone))]
     sources += [Source(name, _state(None, collector, now), collector.pk) for name, collector in collectors.items()]
-    in_use = all_hosts().filter(ignored=False).exclude(retired__lte=now)
     return Health(
         sources=sorted(sources, key=lambda source: _WORST_FIRST.index(source.state)),
         backlog=backlog(),
         energy=costs(*period, [period.grain]),
-        unpriced_hosts=in_use.filter(is_priced=False).order_by("name"),
-        silent_hosts=in_use.filter(last_reading__lt=now - 2 * SILENCE).order_by("-last_reading"),
+        unpriced_hosts=_unpriced_hosts(now),
+        silent_hosts=_silent_hosts(now),
     )
+
+
+def problems(now: datetime) -> Problems:
+    """What someone should see to. Rented nodes come and go, and nothing is expected of a file."""
+    lately = _silent_hosts(now).filter(last_reading__gte=now - _NEWS, purchase_price__isnull=False)
+    senders = models.Source.objects.exclude(name__in=kinds())
+    return Problems(
+        silent_hosts=lately.filter(Exists(senders)).count(),
+        unpriced_hosts=_unpriced_hosts(now).count(),
+        failing_collectors=[each.name for each in Collector.objects.all() if each.state == "failing"],
+        stalled_samples=stalled_samples(backlog(), now),
+    )
+
+
+def stalled_samples(waiting: Backlog, now: datetime) -> int:
+    """All that wait to be folded, if any has for over five minutes."""
+    return waiting.samples if waiting.oldest_ms and waiting.oldest_ms < to_ms(now - SILENCE) else 0
+
+
+def _in_use(now: datetime) -> QuerySet[Host]:
+    return all_hosts().filter(ignored=False).exclude(retired__lte=now)
+
+
+def _unpriced_hosts(now: datetime) -> QuerySet[Host]:
+    return _in_use(now).filter(is_priced=False).order_by("name")
+
+
+def _silent_hosts(now: datetime) -> QuerySet[Host]:
+    return _in_use(now).filter(last_reading__lt=now - 2 * SILENCE).order_by("-last_reading", "name")
 
 
 def _source(heard: SourceHealth, collector: Collector | None, now: datetime) -> Source:

@@ -2,6 +2,7 @@
 
 from django.http import HttpRequest, HttpResponseBase
 from django.urls import path
+from django.utils import timezone
 
 from gridcost.accounts.roles import Permission
 from gridcost.clock import to_ms
@@ -15,7 +16,6 @@ from gridcost.web.monitoring.fabric import fabric_of, p99_seconds
 from gridcost.web.monitoring.thermal import devices_of, events_of
 from gridcost.web.scope import job_named
 from gridcost.web.tables import Table
-from telemetry.times import now_ms
 
 _KINDS = {"kv_cache": "KV cache", "weights_broadcast": "Weights, broadcast"}
 _TRANSFERS = [
@@ -33,21 +33,18 @@ def job_fabric(request: HttpRequest, job: str) -> HttpResponseBase:
     actor = actor_of(request)
     found = job_named(actor, job)
     fabric = fabric_of(found)
-    events = (
-        events_of(actor, to_ms(found.start), to_ms(found.end) if found.end else now_ms(), job=found)
-        if found.start
-        else []
-    )
+    end_ms = to_ms(found.end or timezone.now())
+    devices = devices_of(events_of(actor, to_ms(found.start), end_ms, job=found)) if found.start else []
     context = {
         "job": found,
         "fabric": fabric,
-        "is_known": fabric.sent_bytes is not None or fabric.transfers or events,
+        "is_known": fabric.sent_bytes is not None or fabric.transfers or devices,
         "throughput": _scaled(fabric.sent_bytes_per_second, 8e-9, " Gb/s"),
         "sent": _scaled(fabric.sent_bytes, 1 / GIB, " GiB"),
         "latency": _scaled(p99_seconds(fabric), 1000, " ms"),
         "loss": _scaled(fabric.packet_loss, 100, "%"),
-        "events": len(events),
-        "hot_seconds": sum(device.seconds for device in devices_of(events)),
+        "events": sum(device.events for device in devices),
+        "hot_seconds": sum(device.hot_seconds for device in devices),
         "thermal_url": job_scope(actor, found).url("thermal"),
         "transfers": Table("transfers", _TRANSFERS, fabric.transfers, empty="Its hosts sent no metrics of TPU Sync."),
     }

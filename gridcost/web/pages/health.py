@@ -7,8 +7,6 @@ from django.urls import path, reverse
 from django.utils import timezone
 
 from gridcost.accounts.roles import Permission
-from gridcost.clock import from_ms
-from gridcost.jobs.labels import SILENCE
 from gridcost.ledger.figures import Totals
 from gridcost.web import periods
 from gridcost.web.access import actor_of, requires
@@ -18,7 +16,7 @@ from gridcost.web.columns import Badge, Duration, Moment, Number, Prose, Share, 
 from gridcost.web.context import organisation_of
 from gridcost.web.downloads import render_page
 from gridcost.web.monitoring.charts import amounts_chart
-from gridcost.web.monitoring.health import Health, Source, health_of
+from gridcost.web.monitoring.health import Health, Source, health_of, stalled_samples
 from gridcost.web.navigation import Link, Section
 from gridcost.web.periods import Period
 from gridcost.web.scope import PeriodForm, Scope
@@ -41,12 +39,11 @@ def data_health(request: HttpRequest) -> HttpResponseBase:
     health = health_of(period, organisation_of(request).zone)
     gaps = sorted((gap for source in health.sources for gap in source.gaps), key=lambda gap: gap.end, reverse=True)
     set_aside = sorted((each for source in health.sources for each in source.set_aside), key=lambda row: -row.samples)
-    oldest_ms = health.backlog.oldest_ms
     context = {
         "scope": Scope(actor, period, {}),
         "health": health,
         "origin": origin_of(request),
-        "is_stalled": oldest_ms and from_ms(oldest_ms) < timezone.now() - SILENCE,
+        "is_stalled": stalled_samples(health.backlog, timezone.now()),
         "states": Counter(source.state for source in health.sources),
         "set_aside_count": sum(each.samples for each in set_aside),
         "chart": _chart(health, period),

@@ -1,32 +1,34 @@
-"""What hosts sent, against what was billed as egress."""
+"""Egress: what it cost, where it went and who sent it; and against it, all that hosts sent."""
 
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Mapping, Sequence
 from operator import itemgetter
 from typing import NamedTuple
-from zoneinfo import ZoneInfo
 
-import numpy as np
 from django.http import HttpRequest, HttpResponseBase
 from django.urls import path
 
 from gridcost.accounts.roles import Permission
-from gridcost.fleet.models import Host, Rate
-from gridcost.ledger.figures import Totals
+from gridcost.clock import DAY
+from gridcost.ledger.dearest import dearest_jobs
+from gridcost.ledger.figures import DUST, Totals
 from gridcost.ledger.model.egress import GIB
+from gridcost.ledger.selectors import CostRow
+from gridcost.plant import selectors
+from gridcost.plant.layout import Layout, Place
 from gridcost.web.access import actor_of, requires
-from gridcost.web.columns import Cost, Number, Share, Text
+from gridcost.web.addresses import chosen
+from gridcost.web.columns import Cost, Day, Keyed, Money, Number, Ratio, Share, Text
 from gridcost.web.context import organisation_of
 from gridcost.web.downloads import render_page
-from gridcost.web.monitoring.charts import amounts_chart
-from gridcost.web.monitoring.windows import instant_of
+from gridcost.web.monitoring.egress import UNNAMED, EgressSpike, colours_of, egress_chart, ranked, spikes_of
+from gridcost.web.monitoring.windows import is_pending
 from gridcost.web.navigation import Link, Section
 from gridcost.web.periods import Period
 from gridcost.web.scope import Scope
 from gridcost.web.tables import Table
-from telemetry.selectors.traffic import traffic_read
 
-Amounts = list[float | None]
+_JOBS = 10
+_HOST_DAYS = 31  # Hosts are ranked over no more than this, back from the period's end.
 
 
 class SiteTraffic(NamedTuple):
@@ -42,74 +44,112 @@ class SiteTraffic(NamedTuple):
 
 @requires(Permission.READ_ALL)
 def traffic(request: HttpRequest) -> HttpResponseBase:
-    scope = Scope(actor_of(request), Scope.of(request).period, {})
-    period, egress = scope.period, scope.narrowed(component="egress")
-    sent = _sent_gib(period, organisation_of(request).zone)
-    billed = egress.costs(period.grain)
-    by_step = {row.keys[period.grain]: row.figures.egress_gib for row in billed.rows}
-    bars = {
-        ("Sent by hosts", "idle"): [_sum(step) for step in zip(*sent.values(), strict=True)],
-        ("Billed as egress", "egress"): [by_step.get(step) for step in period.steps()],
-    }
-    sites = _sites_of_hosts()
-    hosts = [(host, sites.get(host, ""), _sum(amounts)) for host, amounts in sent.items()]
-    total = SiteTraffic("", _sum(gib for *_, gib in hosts), billed.total if billed.rows else None)
-    host_columns = [Text("Host", itemgetter(0)), Text("Site", itemgetter(1)), Number("Sent, GiB", itemgetter(2))]
+    asked = Scope.of(request)
+    scope = Scope(actor_of(request), asked.period, {k: v for k, v in asked.chosen.items() if k in ("team", "site")})
+    groups = {group: ranked(scope, group) for group in UNNAMED}
+    by, total = chosen(request, "by", [*groups]), Totals.of(figures for _, figures in groups["site"])
+    unit = chosen(request, "unit", ["cost", "gib"] if total.amount else ["gib"])
+    colours, unusual = colours_of(groups[by]), spikes_of(scope)
+    # Interfaces know nothing of teams.
+    sent = {} if scope.chosen else selectors.sent_bytes(*scope.period)
+    host_period = Period(max(scope.period.start, scope.period.end - _HOST_DAYS * DAY), scope.period.end)
     context = {
         "scope": scope,
-        "total": total,
-        "entries_url": egress.url("entries"),
-        "chart": amounts_chart("Traffic and billed egress over the period", period, "GiB", bars, "group"),
-        "sites": _sites(egress, hosts, total),
-        "hosts": Table("hosts", host_columns, sorted(hosts, key=itemgetter(2), reverse=True), page_size=15),
+        "is_pending": is_pending(scope.period),
+        "total": total if groups["site"] else None,
+        "per_gib": round(total.amount / priced_gib)
+        if (priced_gib := total.egress_gib - total.unpriced_gib) > DUST
+        else None,
+        "sent_gib": sum(sent.values()) / GIB if sent else None,
+        **{"groups": [*groups], "by": by, "unit": unit, "host_period": host_period},
+        "chart": egress_chart(
+            scope, by, colours, unusual, organisation_of(request).currency if unit == "cost" else None
+        ),
+        "spikes": _spikes(scope, unusual),
+        "destinations": _breakdown(scope, "destination", groups, colours if by == "destination" else {}),
+        "teams": _breakdown(scope, "team", groups, colours if by == "team" else {}),
+        "jobs": _jobs(scope.narrowed(component="egress")),
+        "sites": _sites(scope, sent, dict(groups["site"]), total),
+        "hosts": _hosts(host_period) if sent else None,
     }
     return render_page(request, "telemetry/traffic.html", context)
 
 
-def _sent_gib(period: Period, zone: ZoneInfo) -> dict[str, Amounts]:
-    """Each host's, for each of the period's steps."""
-    steps = period.steps().values()
-    instants = np.unique([instant_of(day, zone) for step in steps for day in step])
-    to_come: Amounts = [None] * (len(steps) + 1 - len(instants))
-    return {
-        host: [None if np.isnan(size) else size / GIB for size in sizes.tolist()] + to_come
-        for host, sizes in (traffic_read(instants) if len(instants) > 1 else ())
-    }
+def _breakdown(
+    scope: Scope, group: str, groups: Mapping[str, Sequence[tuple[str, Totals]]], colours: Mapping[str, str]
+) -> Table:
+    total = ("", Totals.of(figures for _, figures in groups[group]))
 
-
-def _sites_of_hosts() -> dict[str, str]:
-    """A rented node is where its pool's rate says."""
-    rented = dict(Rate.objects.values_list("pool", "site__name"))
-    return {
-        name: site or rented.get(pool, "")
-        for name, site, pool in Host.objects.values_list("name", "site__name", "pool")
-    }
-
-
-def _sites(egress: Scope, hosts: Iterable[tuple[str, str, float | None]], total: SiteTraffic) -> Table:
-    sent = defaultdict(list)
-    for _, site, gib in hosts:
-        sent[site].append(gib)
-    billed = {row.keys["site"]: row.figures for row in egress.costs("site").rows}
-
-    def entries(row: SiteTraffic) -> str:
-        return (egress if row is total else egress.narrowed(site=row.site)).url("entries")
+    def url(page: str, row: tuple[str, Totals], **more: str) -> str | None:
+        return scope.narrowed(team=row[0]).url(page, **more) if group == "team" and row is not total else None
 
     columns = [
-        Text("Site", lambda row: row.site or "No site"),
-        Number("Sent, GiB", "sent_gib"),
-        Number("Billed as egress, GiB", lambda row: row.egress and row.egress.egress_gib, entries),
-        Share("Share billed", "billed_share"),
-        Cost("Cost", "egress", entries),
+        Keyed(
+            group.capitalize(),
+            lambda row: row[0] or UNNAMED[group],
+            lambda row: url("traffic", row),
+            colour=lambda row: colours.get(row[0], colours and "other"),
+        ),
+        Number("GiB", lambda row: row[1].egress_gib),
+        Cost("Cost", itemgetter(1), lambda row: url("entries", row, component="egress")),
     ]
-    rows = [SiteTraffic(site, _sum(sent[site]), billed.get(site)) for site in sorted({*sent, *billed})]
-    return Table("sites", columns, rows, total if total.egress else None)
+    return Table(f"{group}s", columns, groups[group], total, page_size=10)
 
 
-def _sum(amounts: Iterable[float | None]) -> float | None:
-    known = [amount for amount in amounts if amount is not None]
-    return sum(known) if known else None
+def _spikes(scope: Scope, unusual: Sequence[EgressSpike]) -> Table:
+    def jobs_url(spike: EgressSpike) -> str:
+        return scope.during(Period(spike.day, spike.day + DAY)).url("costs", component="egress", by="job")
+
+    columns = [
+        Day("Day", "day", jobs_url),
+        Text("Destination", lambda row: row.destination or UNNAMED["destination"]),
+        Text("Mostly paid by", lambda row: row.team or UNNAMED["team"]),
+        Number("GiB", "figures.egress_gib"),
+        Money("Usual day", "usual"),
+        Ratio("Times that", lambda row: row.figures.amount / row.usual),
+        Cost("Cost", "figures", jobs_url),
+    ]
+    return Table("spikes", columns, unusual, page_size=5)
+
+
+def _jobs(egress: Scope) -> Table:
+    rows = dearest_jobs(*egress.period, egress.where, _JOBS + 1)
+
+    def entries_url(row: CostRow) -> str:
+        return egress.narrowed(job=row.keys["job"]).url("entries")
+
+    columns = [
+        Text("Job", lambda row: row.keys["job"], entries_url),
+        Number("GiB", "figures.egress_gib"),
+        Cost("Cost", "figures", entries_url),
+    ]
+    more = egress.url("costs", by="job")
+    return Table("jobs", columns, rows, empty="None of it names a job.", page_size=_JOBS, more=more)
+
+
+def _sites(scope: Scope, sent: Mapping[str, float], billed: Mapping[str, Totals], egress: Totals) -> Table:
+    total = SiteTraffic("", sum(sent.values()) / GIB if sent else None, egress)
+
+    def entries_url(row: SiteTraffic) -> str:
+        return (scope if row is total else scope.narrowed(site=row.site)).url("entries", component="egress")
+
+    columns = [
+        Text("Site", lambda row: row.site or UNNAMED["site"], lambda row: scope.narrowed(site=row.site).url("traffic")),
+        Number("Sent, GiB", "sent_gib", on_page=bool(sent)),
+        Number("Billed as egress, GiB", lambda row: row.egress and row.egress.egress_gib, entries_url),
+        Share("Share billed", "billed_share", on_page=bool(sent)),
+        Cost("Cost", "egress", entries_url),
+    ]
+    rows = [SiteTraffic(s, sent[s] / GIB if s in sent else None, billed.get(s)) for s in sorted({*sent, *billed})]
+    return Table("sites", columns, rows, total if billed else None)
+
+
+def _hosts(period: Period) -> Table:
+    places, sent = Layout().places, selectors.hosts_sent_bytes(*period)
+    rows = [(host, place.site, size / GIB) for host, size in sent.items() if (place := places.get(host, Place()))]
+    columns = [Text("Host", itemgetter(0)), Text("Site", itemgetter(1)), Number("Sent, GiB", itemgetter(2))]
+    return Table("hosts", columns, sorted(rows, key=itemgetter(2), reverse=True), page_size=10)
 
 
 urlpatterns = [path("traffic", traffic, name="traffic")]
-NAVIGATION = [Link("Traffic", "traffic", Section.GRID, order=30)]
+NAVIGATION = [Link("Egress", "traffic", Section.GRID, order=30)]

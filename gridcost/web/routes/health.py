@@ -16,7 +16,7 @@ from gridcost.web.context import organisation_of
 from gridcost.web.monitoring.fabric import fabric_of, p99_seconds
 from gridcost.web.monitoring.health import health_of
 from gridcost.web.monitoring.thermal import events_of
-from gridcost.web.monitoring.windows import window_of
+from gridcost.web.monitoring.windows import is_pending, window_of
 from gridcost.web.periods import Period, recent
 from gridcost.web.schemas import Page, Rows
 from gridcost.web.scope import job_named
@@ -80,6 +80,10 @@ class ThermalEvent(Schema):
     jobs: list[str] = Field(description="Those that held the device, or held its host without naming devices.")
 
 
+class ThermalEvents(Rows[ThermalEvent]):
+    pending: bool = Field(description="Some readings from before today are not yet among these.")
+
+
 class Transfers(Schema):
     kind: str
     bytes: float | None
@@ -116,14 +120,15 @@ def data_health(request: HttpRequest, days: Query[Days], page: Query[Page]) -> d
     }
 
 
-@router.get("/thermal-events", auth=Bearer(Permission.READ), response=Rows[ThermalEvent], summary="Thermal events")
+@router.get("/thermal-events", auth=Bearer(Permission.READ), response=ThermalEvents, summary="Thermal events")
 def thermal_events(
     request: HttpRequest, days: Query[Days], page: Query[Page], host: str = "", job: str = ""
 ) -> dict[str, object]:
     """The latest first. An engineer has those of their team's jobs."""
-    actor, window = actor_of(request), window_of(days.period(request), organisation_of(request).zone)
+    actor, period = actor_of(request), days.period(request)
+    window = window_of(period, organisation_of(request).zone)
     rows, following = page.of(request, events_of(actor, *window, host=host, job=job_named(actor, job) if job else None))
-    return {"rows": rows, "next": following}
+    return {"rows": rows, "next": following, "pending": is_pending(period)}
 
 
 @router.get("/jobs/{text:job}/fabric", auth=Bearer(Permission.READ), response=Fabric, summary="A job's fabric health")

@@ -27,8 +27,8 @@ def test_a_racks_feeds_add_up_and_its_replicas_do_not():
             for phase in ("total", "L1")
         )
     )
-    [(rack, joules)] = selectors.energy_read("rack", {"r1": ms([0, DAY])})
-    assert (rack, joules.tolist()) == ("r1", [pytest.approx(12 * KWH)])
+    [(rack, vitals)] = selectors.vitals_read("rack", ms([0, DAY]))
+    assert (rack, vitals.whole_joules.tolist()) == ("r1", [pytest.approx(12 * KWH)])
     assert [reading.value for reading in selectors.latest_readings(Quantity.POWER_WATTS, 0, "rack")] == [12_000]
     assert selectors.hosts_seen() == []
 

@@ -7,6 +7,7 @@ from django.utils import timezone
 from gridcost.clock import to_ms
 from gridcost.fleet.models import Host
 from gridcost.ledger import posting
+from gridcost.web.monitoring.health import Problems, problems
 from telemetry.collectors.models import Collector
 from telemetry.models import Batch
 from telemetry.services import LabelledSeries, samples_land
@@ -102,3 +103,17 @@ def test_any_period_can_be_asked_for(page, days):
     feed(series(POWER, [0, 60], 100), series("node_network_transmit_bytes_total", [0, 60], [0, 5], device="eth0"))
 
     assert signed_in().get(f"/{page}?{days}").status_code == 200
+
+
+def test_problems_are_those_that_someone_should_see_to():
+    given.host("owned")
+    for host in ("owned", "stray"):
+        feed(LabelledSeries(POWER, {"host": host, "gpu": "0"}, [to_ms(timezone.now()) - HOUR * 1000], [300]))
+    feed(series(POWER, [0], 300, Hostname="gpu-1"))
+    given.host("gpu-1")
+    Collector.objects.create(name="bmc", kind="redfish", last_error="Refused")
+    posting.changes_collect(timezone.now())
+
+    assert problems(timezone.now()) == Problems(
+        silent_hosts=1, unpriced_hosts=1, failing_collectors=["bmc"], stalled_samples=0
+    )

@@ -3,9 +3,8 @@
 import numpy as np
 import pytest
 
-from telemetry.services import LabelledSeries
-from telemetry.times import now_ms
 from tests import builders as given
+from tests.plant.surveys import surveyed
 from tests.telemetry.feeds import HOUR, every, feed, series
 from tests.web.clients import signed_in, with_token
 from tests.web.reading import table_of, text_of
@@ -30,6 +29,7 @@ def hot(db):
     )
     given.job("train", "2026-01-01", host="a", devices=[0])
     given.job("their-job", "2026-01-01", host="a", devices=[1], team="their-team")
+    surveyed()
 
 
 def test_each_event_has_its_length_its_peak_and_its_job():
@@ -63,17 +63,9 @@ def test_the_route_gives_the_same_events_and_narrows_to_a_job():
 @pytest.mark.parametrize("narrowed", ["", "&host=a"])
 def test_an_engineer_sees_the_events_of_their_teams_jobs_alone(narrowed):
     given.job("their-sharer", "2026-01-01", host="a", team="their-team")
+    surveyed()
 
     assert "their-" not in signed_in("engineer").get(PAGE + narrowed).text
     assert [row["jobs"] for row in with_token("engineer").get(ROUTE + narrowed).json()["rows"]] == [["train"]] * 2
     assert with_token("engineer").get(f"{ROUTE}&job=their-job").status_code == 404
     assert signed_in("engineer").get(f"{PAGE}&job=their-job").status_code == 404
-
-
-def test_inlets_are_listed_warmest_first_to_those_who_read_everything():
-    inlets = {"a": 21, "b": 27}.items()
-    feed(*(LabelledSeries("hw_host_ambient_temperature", {"host": host}, [now_ms()], [at]) for host, at in inlets))
-
-    rows = table_of(signed_in().get(PAGE), "places")
-    assert [(row["Name"], row["Inlet now, °C"]) for row in rows] == [("b", "27"), ("a", "21")]
-    assert "Racks and inlets" not in signed_in("engineer").get(PAGE).text

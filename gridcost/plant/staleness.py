@@ -1,0 +1,54 @@
+"""Which days must be surveyed again."""
+
+from collections.abc import Collection, Iterable
+from datetime import date
+from zoneinfo import ZoneInfo
+
+from django.db import transaction
+from django.dispatch import receiver
+from django.utils import timezone
+
+from gridcost.accounts.models import Organisation
+from gridcost.clock import DAY, day_of, days, from_ms, midnight
+from gridcost.ledger.events import priced, readings_changed
+from gridcost.plant.layout import Layout
+from gridcost.plant.models import MeterDay, Survey, Unsurveyed
+from telemetry.draw import Change
+from telemetry.selectors import lives_read
+from telemetry.times import Interval, united
+
+
+@receiver(readings_changed)
+def readings_note(changes: Collection[Change], **details: object) -> None:
+    if intervals := united((change.start_ms, change.end_ms) for change in changes):
+        _to_read(intervals, Organisation.current().zone)
+
+
+@receiver(priced)
+def days_note(days: Iterable[date], **details: object) -> None:
+    """Whoever held a hot device, and what they paid for it, may have changed."""
+    Unsurveyed.objects.bulk_create(Unsurveyed(day=day) for day in days)
+
+
+@transaction.atomic
+def settings_note(layout: Layout, zone: ZoneInfo) -> Survey:
+    """Mark every day the first time, and under a new time zone; and those of a host that has moved."""
+    now, places = timezone.now(), {host: place and list(place) for host, place in layout.places.items()}
+    survey = Survey.objects.first() or Survey(id=1, places=places, rests_until=now)
+    moved = [host for host, place in places.items() if place != survey.places.get(host, ["", ""])]
+    if survey.timezone != zone.key:
+        _to_read(lives_read(), zone)
+    if moved:
+        days_note(MeterDay.objects.filter(kind="host", name__among=moved).values_list("day", flat=True).distinct())
+    if (survey.timezone, survey.places) != (zone.key, places):
+        survey.timezone, survey.places = zone.key, places
+        survey.save()
+    return survey
+
+
+def _to_read(intervals: Iterable[Interval], zone: ZoneInfo) -> None:
+    Unsurveyed.objects.bulk_create(
+        Unsurveyed(day=day, read_from=max(from_ms(start), midnight(day, zone)))
+        for start, end in intervals
+        for day in days(day_of(from_ms(start), zone), day_of(from_ms(end), zone) + DAY)
+    )
