@@ -1,10 +1,20 @@
 # GridCost in production. It needs two secrets in .env; see docs/deployment.md.
 name: gridcost
 
+# A process is healthy while it gets its work done. Each notes that in PostgreSQL.
+x-healthcheck: &healthcheck
+  interval: 30s
+  timeout: 20s
+  start_period: 1m
+
+x-logging: &logging
+  driver: local # It rotates, which the default driver does not.
+
 x-gridcost: &gridcost
   build: .
   init: true
   restart: unless-stopped
+  logging: *logging
   read_only: true
   tmpfs: [/tmp]
   cap_drop: [ALL]
@@ -15,18 +25,11 @@ x-gridcost: &gridcost
     REDIS_URL: redis://redis
     GRIDCOST_SECRET_KEY: ${GRIDCOST_SECRET_KEY:?set it in .env, to the output of openssl rand -hex 32}
     GRIDCOST_GOOGLE_CREDENTIALS: ${GRIDCOST_GOOGLE_CREDENTIALS:-}
+    GRIDCOST_LOG_LEVEL: ${GRIDCOST_LOG_LEVEL:-}
     GRIDCOST_URL: ${GRIDCOST_URL:-http://127.0.0.1:8000}
   depends_on:
     migrate: {condition: service_completed_successfully}
     redis: {condition: service_healthy}
-
-x-worker: &worker
-  <<: *gridcost
-  healthcheck:
-    test: celery --app=gridcost.site.celery inspect ping --timeout=10 --destination=celery@$$(hostname)
-    interval: 1m
-    timeout: 30s
-    start_period: 30s
 
 services:
   web:
@@ -40,24 +43,29 @@ services:
       start_period: 30s
 
   worker:
-    <<: *worker
-    command: celery --app=gridcost.site.celery worker --queues=default --concurrency=3
+    <<: *gridcost
+    command: celery --quiet --app=gridcost.site.celery worker --queues=default --concurrency=3
+    healthcheck: {<<: *healthcheck, test: gridcost health worker}
 
   telemetry-worker:
-    <<: *worker
-    command: celery --app=gridcost.site.celery worker --queues=telemetry --concurrency=2
+    <<: *gridcost
+    command: celery --quiet --app=gridcost.site.celery worker --queues=telemetry --concurrency=2
+    healthcheck: {<<: *healthcheck, test: gridcost health telemetry-worker}
 
   collectors-worker:
-    <<: *worker
-    command: celery --app=gridcost.site.celery worker --queues=collectors --pool=threads --concurrency=16
+    <<: *gridcost
+    command: celery --quiet --app=gridcost.site.celery worker --queues=collectors --pool=threads --concurrency=16
+    healthcheck: {<<: *healthcheck, test: gridcost health collectors-worker}
 
   beat:
     <<: *gridcost
-    command: celery --app=gridcost.site.celery beat
+    command: celery --quiet --app=gridcost.site.celery beat
+    healthcheck: {<<: *healthcheck, test: gridcost health beat}
 
   dispatcher:
     <<: *gridcost
     command: gridcost dispatch
+    healthcheck: {<<: *healthcheck, test: gridcost health dispatcher}
 
   migrate:
     <<: *gridcost
@@ -70,6 +78,7 @@ services:
     image: postgres:18
     command: postgres -c shared_buffers=1GB -c work_mem=32MB -c max_wal_size=4GB -c jit=off
     restart: unless-stopped
+    logging: *logging
     shm_size: 1gb
     environment:
       POSTGRES_USER: gridcost
@@ -85,6 +94,7 @@ services:
     image: valkey/valkey:9
     command: valkey-server --save "" # It carries only wake-ups, so it keeps nothing.
     restart: unless-stopped
+    logging: *logging
     healthcheck:
       test: valkey-cli ping
       interval: 5s

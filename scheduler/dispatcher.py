@@ -14,6 +14,7 @@ from django.utils import timezone
 from gridcost.errors import Refused
 from gridcost.fleet.models import Backend, Pool
 from gridcost.policy.wakeups import Listener
+from gridcost.site.heartbeats import heartbeat
 from scheduler.backends import engine_of
 from scheduler.loading.conditions import Conditions, conditions_load
 from scheduler.models import Launch
@@ -49,7 +50,7 @@ class _Dispatcher:
     def turn(self, woken: bool) -> None:
         if woken or time.monotonic() >= self._plan_due:
             began = time.monotonic()
-            _logged(lambda: dispatch(self._conditions))
+            _logged(self._round)
             _logged(self._chores_list)
             # On a large grid, the timer alone keeps the locks for a quarter of the time at most.
             self._plan_due = time.monotonic() + max(PLAN_EVERY_S, 3 * (time.monotonic() - began))
@@ -58,6 +59,10 @@ class _Dispatcher:
             if is_free and time.monotonic() >= self._due.get(key, 0):
                 self._due[key] = time.monotonic() + every_s
                 self._under_way[key] = self._threads.submit(_logged, chore)
+
+    def _round(self) -> None:
+        dispatch(self._conditions)
+        heartbeat("dispatcher")
 
     def _conditions_read(self) -> None:
         self._conditions = conditions_load(timezone.now())

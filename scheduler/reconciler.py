@@ -15,6 +15,7 @@ from django.utils import timezone
 from gridcost.errors import Refused
 from gridcost.fleet.models import Pool
 from gridcost.jobs.models import Job, State
+from gridcost.site.models import Spared
 from gridcost.storage import locked
 from scheduler.backends import follower_of
 from scheduler.backends.engine import Engine, NoCapacity, Phase, Rejected, Status
@@ -52,7 +53,7 @@ def orphans_stop(pool: Pool) -> None:
 
 def _sweep(engine: Engine[Any]) -> None:
     # A launch is committed before the engine hears of it, so listing first cannot take a new one for an orphan.
-    names = set(engine.names())
+    names = set(engine.names()) - set(Spared.objects.values_list("name", flat=True))
     is_live = dict(Launch.objects.filter(name__in=names).values_list("name", "live"))
     for name in sorted(names):
         if not is_live.get(name, not name.startswith(own_prefix())):

@@ -12,7 +12,7 @@ from gridcost.policy.senders import NotSent, Rejected, send
 from gridcost.storage import locked
 
 FIRST_PAUSE, LONGEST_PAUSE = timedelta(seconds=10), timedelta(minutes=15)
-GIVE_UP_AFTER, KEPT_FOR = timedelta(days=3), timedelta(days=90)
+GIVE_UP_AFTER = timedelta(days=3)
 
 
 @transaction.atomic
@@ -48,10 +48,6 @@ def deliver() -> None:
         while held and (due := _due(timezone.now())):
             for delivery in due:
                 _try(delivery)
-
-
-def messages_expire(now: datetime) -> None:
-    Message.objects.filter(at__lt=now - KEPT_FOR).delete()
 
 
 def _due(now: datetime) -> list[Delivery]:

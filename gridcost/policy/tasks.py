@@ -19,4 +19,3 @@ def deliver() -> None:
 @shared_task
 def review() -> None:
     notices.anomalies_tell(timezone.now())
-    outbox.messages_expire(timezone.now())

@@ -4,6 +4,7 @@ import os
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import IO
 
 from gridcost.errors import Refused
 from gridcost.site.embedded.home import Home
@@ -24,17 +25,22 @@ def last_url(home: Home) -> str:
 
 
 @contextmanager
-def listening(home: Home, port: int) -> Iterator[socket.socket]:
-    """The port is taken before anything starts, and kept while gunicorn restarts, so that requests only wait."""
+def claimed(home: Home) -> Iterator[IO[str]]:
     with home.run_file("up.lock").open("a") as claim:
         if not try_lock(claim):
             raise Refused(f"GridCost is already running from {home.path}, at {last_url(home)}.")
-        services_stop(home)  # What a killed `up` left behind may still hold the port.
-        with _bound(port) as listener:
-            claim.truncate(0)
-            claim.write(local_url(listener.getsockname()[1]))
-            claim.flush()
-            yield listener
+        services_stop(home)  # What a killed `up` left behind may still hold the port, or use the database.
+        yield claim
+
+
+@contextmanager
+def listening(home: Home, port: int) -> Iterator[socket.socket]:
+    """The port is taken before anything starts, and kept while gunicorn restarts, so that requests only wait."""
+    with claimed(home) as claim, _bound(port) as listener:
+        claim.truncate(0)
+        claim.write(local_url(listener.getsockname()[1]))
+        claim.flush()
+        yield listener
 
 
 def _bound(port: int) -> socket.socket:

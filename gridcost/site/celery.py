@@ -8,10 +8,13 @@ import warnings
 from typing import Any
 
 from celery import Celery, Task
-from celery.signals import setup_logging
+from celery.signals import celeryd_after_setup, setup_logging
+from celery.utils.log import get_multiprocessing_logger
 from django.conf import settings
 from kombu.exceptions import OperationalError
 from redis import RedisError
+
+from gridcost.site import logs
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "gridcost.site.settings")
 os.environ.setdefault("CELERY_SKIP_CHECKS", "1")  # Django's checks would import every view into every worker.
@@ -24,22 +27,35 @@ TIMERS_S = {
     "telemetry.collectors.tasks.collect": 5,
     "telemetry.tasks.compact": 30,
     "gridcost.ledger.tasks.post": 10,
-    "gridcost.ledger.tasks.expire": 3600,
     "gridcost.analytics.tasks.summarise": 20,
     "gridcost.analytics.tasks.look_for_savings": 15,
     "gridcost.plant.tasks.survey": 10,
+    "gridcost.site.tasks.expire": 3600,
     "gridcost.policy.tasks.evaluate": 10,
     "gridcost.policy.tasks.deliver": 10,
     "gridcost.policy.tasks.review": 600,
     "scheduler.tasks.follow": 60,
 }
-REDIS_TIMEOUT_S, REDIS_REST_S = 1, 10
+REDIS_TIMEOUT_S, REDIS_REST_S, SLOW_TASK_S = 1, 10, 1
+WORKERS = {"default": "worker", "telemetry": "telemetry-worker", "collectors": "collectors-worker"}  # By queue.
 
 
 class WakeUp(Task):  # type: ignore[type-arg]
     """A task whose message may be lost. Without Redis the sender carries on, and does not try again for a while."""
 
     resting_until = 0.0
+
+    def __call__(self, *args: Any, **options: Any) -> None:
+        from gridcost.site.heartbeats import heartbeat  # This module is imported before any model can be.
+
+        began = time.monotonic()
+        logs.work.set({"task": self.name})  # It stays set for the line in which Celery reports a failure.
+        self.run(*args, **options)
+        seconds = time.monotonic() - began
+        level = logging.INFO if seconds >= SLOW_TASK_S else logging.DEBUG
+        logger.log(level, "%s took %.2f s", self.name, seconds, extra={"duration_ms": round(seconds * 1000, 1)})
+        if queue := (self.request.delivery_info or {}).get("routing_key"):
+            heartbeat(WORKERS[queue], self.name)
 
     def apply_async(self, *args: Any, **options: Any) -> Any:
         if time.monotonic() < WakeUp.resting_until:
@@ -75,7 +91,8 @@ app.conf.update(
     beat_schedule={
         task: {"task": task, "schedule": seconds, "options": {"expires": seconds}} for task, seconds in TIMERS_S.items()
     },
-    beat_scheduler="celery.beat:Scheduler",  # It keeps no file, so a crash leaves none to repair.
+    beat_scheduler="gridcost.site.beat:Timers",
+    worker_redirect_stdouts=False,
 )
 app.set_default()  # For every thread, not only this one.
 app.autodiscover_tasks()
@@ -84,3 +101,9 @@ app.autodiscover_tasks()
 @setup_logging.connect
 def keep_djangos_logging(**details: object) -> None:
     """Celery leaves logging alone if anything receives this signal."""
+    get_multiprocessing_logger().propagate = True  # It reports the death of a pool's process.
+
+
+@celeryd_after_setup.connect
+def name_the_worker(**details: object) -> None:
+    logs.process_named("+".join(WORKERS.get(queue, queue) for queue in app.amqp.queues.consume_from))

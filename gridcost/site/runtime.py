@@ -6,23 +6,31 @@ from contextlib import contextmanager, nullcontext
 from operator import attrgetter
 from urllib.parse import urlsplit
 
-import click
 import django
 from django.apps import apps
-from django.core.management import call_command
-from django.db import OperationalError, connection, connections
-from django.db.migrations.executor import MigrationExecutor
+from django.db import OperationalError, connections
 
 from gridcost.errors import Refused
 from gridcost.site.embedded.home import Home
 from gridcost.site.embedded.lease import lease
 from gridcost.site.embedded.servers import SERVERS, Server
-from gridcost.storage import locked
+from gridcost.site.migrating import migrate
 
 
 @contextmanager
 def django_ready(before_migrating: Callable[[], None] = lambda: None) -> Iterator[list[Server]]:
     """Yields the embedded servers in use: those that DATABASE_URL and REDIS_URL do not replace."""
+    is_set_up = apps.ready
+    with django_connected() as servers:
+        if not is_set_up:
+            before_migrating()
+            migrate()
+        yield servers
+
+
+@contextmanager
+def django_connected() -> Iterator[list[Server]]:
+    """As `django_ready`, but the database is left in whatever format it has."""
     if apps.ready:  # Whoever set Django up has chosen its servers.
         yield []
         return
@@ -30,8 +38,6 @@ def django_ready(before_migrating: Callable[[], None] = lambda: None) -> Iterato
         os.environ["DJANGO_SETTINGS_MODULE"] = "gridcost.site.settings"
         django.setup()
         try:
-            before_migrating()
-            _migrate()
             yield servers
         except OperationalError as error:
             raise Refused(f"PostgreSQL failed: {error}") from error
@@ -63,12 +69,3 @@ def _check_url(variable: str, *schemes: str) -> None:
         raise Refused(f"{variable} is not a valid URL. Percent-encode any / ? # [ ] in its password.") from None
     if scheme not in schemes:
         raise Refused(f"{variable} must begin with one of {', '.join(f'{name}://' for name in schemes)}.")
-
-
-def _migrate() -> None:
-    """Of several commands that start at once, on any machines, one migrates and the others wait for it."""
-    with locked("migrate"):
-        executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            click.echo("Migrating the database", err=True)
-            call_command("migrate", verbosity=0)

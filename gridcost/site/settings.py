@@ -7,6 +7,8 @@ from urllib.parse import urlsplit
 
 import dj_database_url
 
+from gridcost.site import logs
+
 _PACKAGE = Path(__file__).resolve().parent.parent
 
 DEBUG = False
@@ -140,12 +142,4 @@ if OIDC_ISSUER:  # allauth adds a tenth to the time that each process takes to s
     MIDDLEWARE += ["allauth.account.middleware.AccountMiddleware"]
     ACCOUNT_USER_MODEL_EMAIL_FIELD = None
 
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["stderr"], "level": os.environ.get("GRIDCOST_LOG_LEVEL", "WARNING").upper()},
-    # Django logs every 4xx as a warning, with its path, which for a sign-in link is a secret.
-    "loggers": {"django": {"level": "ERROR"}},
-}
+LOGGING = logs.configuration()

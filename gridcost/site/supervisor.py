@@ -1,5 +1,6 @@
 """The processes that `up` runs, and keeping them running."""
 
+import logging
 import os
 import signal
 import socket
@@ -10,12 +11,13 @@ from collections.abc import Sequence
 from http.client import HTTPConnection, HTTPException
 from typing import NoReturn
 
-import click
-
 from gridcost.errors import Refused
 from gridcost.site.embedded.home import Home
 from gridcost.site.embedded.lease import servers_ensure, service_daemon
 from gridcost.site.embedded.servers import Server
+from gridcost.site.logs import process_named
+
+logger = logging.getLogger(__name__)
 
 CELERY = ["celery", "--quiet", "--app=gridcost.site.celery"]
 WORKER = [*CELERY, "worker", "--without-gossip", "--without-mingle", "--without-heartbeat"]
@@ -62,7 +64,7 @@ class Service:
             self.daemon.send(signal.SIGKILL, to_group=True)
             if now - self.started > 2 * LONGEST_PAUSE_S:
                 self.pause_s = 0
-            click.echo(f"The {self.name} ended with code {code}; restarting it in {self.pause_s:.0f} s", err=True)
+            logger.warning("The %s ended with code %s; restarting it in %.0f s", self.name, code, self.pause_s)
             self.restart_at = now + self.pause_s
             self.pause_s = min(2 * self.pause_s + 1, LONGEST_PAUSE_S)
         if self.restart_at is not None and now >= self.restart_at:
@@ -85,11 +87,13 @@ def services_start(home: Home, listener: socket.socket) -> list[Service]:
 
 
 def watch(home: Home, servers: Sequence[Server], services: Sequence[Service]) -> NoReturn:
+    process_named("up")
     while True:
         time.sleep(WATCH_S)
         for server in servers:
+            server.log_trim()
             if not server.daemon.is_running():
-                click.echo(f"{server.title} ended; restarting it. Its log is {server.log}", err=True)
+                logger.warning("%s ended; restarting it. Its log is %s", server.title, server.log)
                 servers_ensure(home, [server])
         for service in services:
             service.restart_if_ended()

@@ -1,4 +1,4 @@
-"""Drops raw samples 90 days after their arrival, once all that pricing needs of them is in their day's sheet."""
+"""Drops raw samples some time after their arrival, once all that pricing needs of them is in their day's sheet."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -18,10 +18,10 @@ RAW_MS = 90 * DAY_MS
 Keep = Callable[[Collection[str], int, int], Mapping[str, Ints]]
 
 
-def raw_expire(now_ms: int, keep: Keep) -> None:
+def raw_expire(now_ms: int, keep: Keep, raw_ms: int = RAW_MS) -> None:
     """`keep(hosts, start_ms, end_ms)` names the instants, besides quarter-hours, at which energy must stay exact."""
     compact(now_ms)
-    due = Day.objects.filter(arrived_ms__lt=now_ms - RAW_MS).exclude(frozen=True, stale=False)
+    due = Day.objects.filter(arrived_ms__lt=now_ms - raw_ms).exclude(frozen=True, stale=False)
     groups: defaultdict[tuple[int, int], list[int]] = defaultdict(list)
     for subject, day_ms in due.order_by("start_ms").values_list("subject_id", "start_ms"):
         groups[subject // SUBJECTS_PER_SHARD, day_ms].append(subject)
@@ -30,7 +30,7 @@ def raw_expire(now_ms: int, keep: Keep) -> None:
             days = due.filter(start_ms=day_ms, subject__in=candidates)
             subjects = list(Subject.objects.filter(pk__in=days.values("subject")))
             _freeze(Reader(shard), subjects, day_ms, keep)
-    Tally.objects.filter(hour_ms__lt=now_ms - RAW_MS).delete()
+    Tally.objects.filter(hour_ms__lt=now_ms - raw_ms).delete()
 
 
 def _freeze(reader: Reader, subjects: list[Subject], day_ms: int, keep: Keep) -> None:

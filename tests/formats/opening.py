@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
 
+import dj_database_url
 import psycopg
 from django.db import connection
 
@@ -37,11 +38,11 @@ def database_new(number=None):
 @contextmanager
 def django_on(url):
     """This process's Django uses that database."""
-    usual = connection.settings_dict["NAME"]
+    usual, other = connection.settings_dict.copy(), dj_database_url.parse(url)
     connection.close()
-    connection.settings_dict["NAME"] = url.rpartition("/")[2]
+    connection.settings_dict.update(NAME=other["NAME"], HOST=other["HOST"])
     try:
         yield
     finally:
         connection.close()
-        connection.settings_dict["NAME"] = usual
+        connection.settings_dict.update(usual)

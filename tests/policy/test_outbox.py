@@ -12,7 +12,7 @@ from gridcost.accounts.models import AuditEvent, Team
 from gridcost.errors import Refused
 from gridcost.policy.channels import channel_save, channel_test
 from gridcost.policy.models import Channel, Delivery, Message, Topic
-from gridcost.policy.outbox import deliver, messages_expire, notify
+from gridcost.policy.outbox import deliver, notify
 from tests.builders import one
 from tests.policy.receivers import http_receiver, smtp_receiver
 
@@ -170,14 +170,6 @@ def test_a_test_message_also_retries_what_waits(receiver):
     channel_test(Channel.objects.get())
     deliver()
     assert [request.json["type"] for request in receiver.requests] == ["jobs", "jobs", "test"]
-
-
-def test_old_messages_are_forgotten():
-    tell()
-    messages_expire(timezone.now() + timedelta(days=89))
-    assert Message.objects.exists()
-    messages_expire(timezone.now() + timedelta(days=91))
-    assert not Message.objects.exists()
 
 
 @pytest.mark.parametrize(

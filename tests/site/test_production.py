@@ -63,7 +63,13 @@ def test_the_services_run_behind_a_tls_proxy_and_write_no_file(production, start
 
     assert "Secure" in page.headers["Set-Cookie"]
     assert "max-age" in page.headers["Strict-Transport-Security"]
-    ping = SERVICES["worker"]["healthcheck"]["test"].replace("$$(hostname)", socket.gethostname())
-    eventually(lambda: start(ping).wait() == 0)
+    for name in ("worker", "beat", "dispatcher"):
+        eventually(lambda name=name: start(SERVICES[name]["healthcheck"]["test"]).wait() == 0, seconds=120)
+    assert start(SERVICES["telemetry-worker"]["healthcheck"]["test"]).wait() == 1  # It was never started.
     assert [process.poll() for process in running] == [None] * 4
     assert list(production.folder.iterdir()) == []
+
+
+def test_every_service_that_keeps_running_has_a_health_check_and_a_bounded_log():
+    assert [name for name, service in SERVICES.items() if "healthcheck" not in service] == ["migrate"]
+    assert {service["logging"]["driver"] for service in SERVICES.values()} == {"local"}

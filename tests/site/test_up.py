@@ -23,7 +23,7 @@ QUICK_TIMERS = {task for task, seconds in TIMERS_S.items() if seconds <= 10}
 def up(tmp_path_factory):
     private = tmp_path_factory.mktemp("private")
     home = private / ("a long name, 100% über?" * 6)
-    with Installation(private, home=home, env={"GRIDCOST_LOG_LEVEL": "info"}) as installation:
+    with Installation(private, home=home, env={"GRIDCOST_LOG_LEVEL": "debug"}) as installation:
         yield installation.up()
 
 
@@ -94,7 +94,7 @@ def test_restarts_whatever_dies_and_the_timers_run_again(up):
     eventually(lambda: up.get("/healthz").status_code == 200)
     assert "PostgreSQL ended; restarting it" in up.output
     since = len(up.output)
-    eventually(lambda: set(re.findall(r"Task (\S+)\[\S+ succeeded", up.output[since:])) >= QUICK_TIMERS)
+    eventually(lambda: set(re.findall(r'"(\S+) took ', up.output[since:])) >= QUICK_TIMERS)
 
 
 def test_recovers_from_kill_9_on_the_same_port_with_its_data(up):

@@ -12,6 +12,7 @@ ANYONE = READS | INGESTS | {"anonymous"}
 PAGES = {
     # Access
     "healthz": ANYONE,
+    "metrics": set(),  # It opens to tokens alone.
     "sign-in": ANYONE,
     "sign-in-link": ANYONE,
     "sign-out": ANYONE,

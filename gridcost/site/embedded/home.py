@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -35,8 +36,18 @@ class Home:
     def run_file(self, name: str) -> Path:
         return self.folder("run") / name
 
+    @property
+    def secret_key_file(self) -> Path:
+        return self.path / "data" / "secret_key"
+
+    def secret_key_replace(self, key: str) -> None:
+        """The former key is kept beside it, for whatever else it sealed."""
+        self.secret_key_file.replace(self.secret_key_file.with_suffix(f".until-{int(time.time())}"))
+        self.secret_key_file.touch(mode=0o600)
+        self.secret_key_file.write_text(key)
+
     def secret_key(self) -> str:
-        path = self.folder("data") / "secret_key"
+        path = self.folder("data") / self.secret_key_file.name
         with locked(self.run_file("secret_key.lock")):
             path.touch(mode=0o600)
             if not path.read_text():

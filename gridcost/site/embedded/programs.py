@@ -20,9 +20,16 @@ SPECS = [f"postgresql {POSTGRES_MAJOR}.*", f"valkey-server {VALKEY_MAJOR}.*"]
 @cache
 def program(name: str) -> Path:
     prefix = _cache_folder() / f"postgresql{POSTGRES_MAJOR}-valkey{VALKEY_MAJOR}"
-    if not _marker(prefix).exists():
-        _install_once(prefix)
-    return prefix / "bin" / name
+    advice = "set DATABASE_URL and REDIS_URL to use servers of your own"
+    return _installed(prefix, SPECS, "PostgreSQL and Valkey", advice) / name
+
+
+def postgres_program(name: str, major: int) -> Path:
+    """For a server that need not be ours."""
+    if major == POSTGRES_MAJOR:
+        return program(name)
+    prefix, advice = _cache_folder() / f"postgresql{major}", f"put PostgreSQL {major}'s {name} on the PATH"
+    return _installed(prefix, [f"postgresql {major}.*"], f"PostgreSQL {major}", advice) / name
 
 
 def _cache_folder() -> Path:
@@ -37,20 +44,25 @@ def _marker(prefix: Path) -> Path:
     return prefix / "installed"
 
 
-def _install_once(prefix: Path) -> None:
+def _installed(prefix: Path, specs: list[str], title: str, advice: str) -> Path:
+    """Returns the folder of the programs."""
+    if not _marker(prefix).exists():
+        cause = _install_once(prefix, specs, title)
+        if not _marker(prefix).exists():
+            raise Refused(f"{title} could not be installed from conda-forge: {cause}\nCheck the network, or {advice}.")
+    return prefix / "bin"
+
+
+def _install_once(prefix: Path, specs: list[str], title: str) -> str:
+    """Returns the installer's last words."""
     if not prefix.parent.exists():
         prefix.parent.mkdir(parents=True, exist_ok=True)
         prefix.parent.chmod(0o755)
     with locked(prefix.parent / "install.lock"):
         if _marker(prefix).exists():
-            return
-        click.echo(f"Installing PostgreSQL and Valkey from conda-forge into {prefix} (once, about 50 MB)", err=True)
+            return ""
+        click.echo(f"Installing {title} from conda-forge into {prefix} (once, about 50 MB)", err=True)
         shutil.rmtree(prefix, ignore_errors=True)
-        command = [sys.executable, "-P", "-m", "gridcost.site.embedded.conda", str(prefix), *SPECS]
+        command = [sys.executable, "-P", "-m", "gridcost.site.embedded.conda", str(prefix), *specs]
         child = subprocess.run(command, capture_output=True, text=True, umask=0o022)
-    if not _marker(prefix).exists():
-        cause = child.stderr.strip().rpartition("\n")[2]
-        raise Refused(
-            f"PostgreSQL and Valkey could not be installed from conda-forge: {cause}\n"
-            "Check the network, or set DATABASE_URL and REDIS_URL to use servers of your own."
-        )
+    return child.stderr.strip().rpartition("\n")[2]

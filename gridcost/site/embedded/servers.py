@@ -8,6 +8,7 @@ import socket
 import subprocess
 import time
 from abc import ABC, abstractmethod
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
@@ -24,6 +25,7 @@ from gridcost.site.embedded.programs import program
 # A socket's path has about 100 bytes at most, and clients give meanings to commas, spaces and the like.
 PLAIN_PATH = re.compile(r"[A-Za-z0-9_./-]{1,85}")
 SLOW_START_S, START_LIMIT_S = 3, 600
+LOG_BYTES = 8 << 20
 
 
 class Server(ABC):
@@ -49,6 +51,7 @@ class Server(ABC):
 
     def ensure_running(self) -> None:
         """Adopt the server if it runs, or start it; return once it answers."""
+        self.log_trim()
         launched, announced, since = False, False, time.monotonic()
         while not (self.daemon.is_running() and self.answers()):
             waited_s = time.monotonic() - since
@@ -63,6 +66,16 @@ class Server(ABC):
                 click.echo(f"Waiting for {self.title}; its log is {self.log}", err=True)
                 announced = True
             time.sleep(POLL_S)
+
+    def log_trim(self) -> None:
+        """Move the end of a full log to a second file. The server appends, so it carries on in the emptied one."""
+        if self.log.exists() and self.log.stat().st_size > LOG_BYTES:
+            with self.log.open("r+b") as log:
+                log.seek(-LOG_BYTES, os.SEEK_END)
+                end = log.read()
+                log.truncate(0)
+            with suppress(OSError):  # A full disk is the likeliest cause of a full log.
+                self.log.with_suffix(".log.1").write_bytes(end)
 
     @cached_property
     def socket_folder(self) -> str:
@@ -95,6 +108,7 @@ class Postgres(Server):
         "timezone": "UTC",
         "jit": "off",  # Compiling takes longer than any of our queries.
         "log_checkpoints": "off",
+        "log_min_error_statement": "panic",  # A statement that fails may hold a session's key.
     }
     initdb_options: ClassVar[list[str]] = [
         "--username=gridcost",

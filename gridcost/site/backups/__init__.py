@@ -1,0 +1,1 @@
+"""One file that holds an installation: taking it, and putting it back."""
