@@ -13,7 +13,7 @@ from gridcost.site.embedded.lease import lease
 from tests import settings as test_settings
 from tests.support.live import Installation
 
-pytest_plugins = ["tests.support.browser"]
+pytest_plugins = ["tests.support.browser", "tests.support.demo"]
 
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
 

@@ -18,12 +18,11 @@ RECURRENCE = 21 * DAY
 class Calendar:
     made: date
     zone: ZoneInfo
-    history: timedelta = HISTORY
 
     @property
     def first_day(self) -> date:
         """History begins with a month, so that no month in the books is a part of one."""
-        return month_of(self.made - self.history)
+        return month_of(self.made - HISTORY)
 
     @property
     def start(self) -> datetime:

@@ -19,6 +19,7 @@ from gridcost.policy.services import sync
 
 # Live jobs are reported less often than live readings, so their records may have stopped earlier.
 _OVERLAP = DAY
+_LONGEST_FILE = 125 * DAY  # Of readings, so that a demo that is opened after years stays within a file's limits.
 
 
 def history_load(now: datetime) -> Calendar:
@@ -48,4 +49,8 @@ def _stretch_load(calendar: Calendar, since: datetime, now: datetime) -> None:
         if lane.is_dispatched and lane.has_history:
             runs += stand_in_runs(lane, calendar, max(since, taken_until(lane) or since), now)
     stays = [*dispatched_stays(since), *(stay for run in runs for stay in run.stays)]
-    tables_import(work_tables(runs, calendar, since - _OVERLAP, now) | readings_tables(stays, calendar, since, now))
+    tables_import(work_tables(runs, calendar, since - _OVERLAP, now))
+    while since < now:
+        until = min(since + _LONGEST_FILE, now)
+        tables_import(readings_tables(stays, calendar, since, until))
+        since = until

@@ -54,6 +54,8 @@ def import_run(
     """Import all the files or none, and return once the ledger shows them. A dry run does the same and undoes it."""
     corrected = corrected_by_month()
     outcome = import_save(kind, files, options, actor=actor, dry_run=dry_run)
+    if Organisation.current().sample_since:
+        outcome.notes.append("This is the demo, where imports join sample data. Keep your own books elsewhere.")
     if not dry_run:
         sync()
         outcome.notes += _corrections_since(corrected, Organisation.current().currency)

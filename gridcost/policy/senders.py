@@ -15,6 +15,7 @@ from django.conf import settings
 from django.core.mail import EmailMessage
 from django.core.mail.backends.smtp import EmailBackend
 
+from gridcost.accounts.models import Organisation
 from gridcost.policy.models import Channel, ChannelKind, Message
 from gridcost.policy.sealing import unseal
 
@@ -33,6 +34,8 @@ class Rejected(NotSent):
 
 
 def send(channel: Channel, message: Message) -> None:
+    if Organisation.current().sample_since:
+        raise Rejected("The demo sends nothing off its machine, since its alerts are invented.")
     sender = {ChannelKind.EMAIL: _email, ChannelKind.SLACK: _slack, ChannelKind.WEBHOOK: _webhook}
     try:
         sender[ChannelKind(channel.kind)](channel, message)

@@ -8,6 +8,7 @@ from django.http import Http404, HttpRequest, HttpResponseBase, StreamingHttpRes
 from django.shortcuts import render
 from django.utils.http import content_disposition_header
 
+from gridcost.accounts.models import Organisation
 from gridcost.exchange.writer import MEDIA_TYPES, write
 from gridcost.web.context import organisation_of
 from gridcost.web.tables import Table
@@ -30,5 +31,7 @@ def render_page(request: HttpRequest, template: str, context: dict[str, Any]) ->
 
 
 def attachment(pieces: Iterator[bytes], name: str, format: str) -> StreamingHttpResponse:
+    """The demo's files say what they are, since they will be passed on without its banner."""
+    name = f"sample-{name}" if Organisation.current().sample_since else name
     disposition = content_disposition_header(as_attachment=True, filename=f"gridcost-{name}.{format}")
     return StreamingHttpResponse(pieces, MEDIA_TYPES[format], headers={"Content-Disposition": disposition})

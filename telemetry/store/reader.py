@@ -52,6 +52,7 @@ class Reader:
         self.running = running_read(shard)
         self._unsealed = Unsealed(())
         self._unsealed_span = (0, -1)
+        self._margins_ms: dict[tuple[int, int], int] = {}
 
     def lives(self, subject: int, quantity: int) -> dict[int, Interval]:
         """The first and last time of each meter in the running table."""
@@ -96,6 +97,8 @@ class Reader:
             found |= {key: loaded[key] for key in wanted.keys() - early - late if key in loaded}
             wanted = {key: wanted[key] for key in early | late}
             before, after = before * (_WIDENING if early else 1), after * (_WIDENING if late else 1)
+            if early and late and before < DAY_MS:  # Its history is sparser than its latest samples suggest.
+                self._margins_ms[subject, quantity] = min(before, after)
         return dict(sorted(found.items()))
 
     @cached_property
@@ -117,6 +120,8 @@ class Reader:
 
     def _margin_ms(self, subject: int, quantity: int) -> int:
         """A guess at how far the context lies, which saves a meter that is read seldom from loading several times."""
+        if found_ms := self._margins_ms.get((subject, quantity)):
+            return found_ms
         times = self.running.select(subject, quantity).times[-3:]
         return _MARGIN_MS + (CONTEXT_SAMPLES + 1) * int(np.abs(times[1:] - times[:-1]).min(initial=DAY_MS))
 

@@ -46,10 +46,10 @@ class Installation:
         assert not (check and process.returncode), stderr
         return subprocess.CompletedProcess(args, process.returncode, stdout, stderr)
 
-    def up(self, port=0):
+    def up(self, port=0, *, demo=False):
         """Start `gridcost up`, and wait for its sign-in link."""
         with (self.folder / "up.log").open("w") as log:
-            self.process = self.spawn("up", "--port", port, stdout=log, stderr=log)
+            self.process = self.spawn("up", "--port", port, *["--demo"] * demo, stdout=log, stderr=log)
         self.sign_in_link, self.url = eventually(self._announced, seconds=300).group(0, 1)
         return self
 

@@ -12,7 +12,6 @@ from django.utils import timezone
 
 from gridcost.accounts.models import Organisation
 from gridcost.clock import day_of
-from gridcost.demo.books import books_keep
 from gridcost.demo.importing import tables_import
 from gridcost.demo.live.exporters import Exporters
 from gridcost.demo.live.sender import Sender
@@ -50,7 +49,8 @@ class Feed:
         self._scraped = self._reported = last_reading() or calendar.start
 
     def turn(self, now: datetime) -> None:
-        if now - self._scraped > LONGEST_SILENCE:
+        is_new_day = day_of(now, self._calendar.zone) != day_of(self._scraped, self._calendar.zone)
+        if is_new_day or now - self._scraped > LONGEST_SILENCE:  # A new day may bring a month's bill.
             demo_load(now)
             self._scraped = self._reported = now
         jobs_submit(self._calendar, now)
@@ -68,6 +68,4 @@ class Feed:
         """As a cron job would import what the observed scheduler lists."""
         calendar, since = self._calendar, self._reported - LONGEST_SILENCE
         tables_import(work_tables(observed_runs(calendar, since, now), calendar, since, now))
-        if (today := day_of(now, calendar.zone)) != day_of(since, calendar.zone):
-            books_keep(calendar, today)
         self._reported = now

@@ -18,9 +18,12 @@ FORMAT = click.Choice(["csv", "json", "xlsx", "parquet"], case_sensitive=False)
 @with_django
 def command(kind: str, start: datetime | None, end: datetime | None, format: str, spread: str | None) -> None:
     """Write chargeback, focus, scorecards, assets or scenarios to standard output. All but the last need a period."""
+    from gridcost.accounts.models import Organisation
     from gridcost.exchange.exports import export
 
     if format in ("xlsx", "parquet") and sys.stdout.isatty():
         raise click.UsageError(f"A terminal cannot show {format}. Add: > {kind}.{format}")
     for piece in export(kind, start and start.date(), end and end.date(), format, spread_idle=bool(spread)):
         click.echo(piece, nl=False)
+    if Organisation.current().sample_since:
+        click.echo("These are the demo's sample figures.", err=True)

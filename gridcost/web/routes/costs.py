@@ -50,6 +50,7 @@ class Costs(Quantities):
     """`total` and the quantities beside it cover all the rows, on this page or not."""
 
     currency: str
+    sample: bool = Field(description="Whether these are the demo's invented figures.")
     total: Money
     rows: list[CostRow]
     next: str | None
@@ -74,6 +75,7 @@ def costs(request: HttpRequest, query: Query[CostQuery], page: Query[Page]) -> d
             (rows, following), total = page.of(request, found.rows), found.total
     return {
         "currency": organisation_of(request).currency,
+        "sample": organisation_of(request).sample_since is not None,
         "total": total.amount,
         "rows": [{group: name or None for group, name in keys.items()} | figures_of(figures) for keys, figures in rows],
         "next": following,
