@@ -44,12 +44,26 @@ def entries_for(days: Collection[date]) -> QuerySet[Entry]:
 
 
 def differences(fresh: Iterable[EntryRow], posted: QuerySet[Entry]) -> Iterator[EntryRow]:
-    """The rows that would bring `posted` to `fresh`."""
+    """The rows that would bring `posted` to `fresh`.
+
+    Which of two equal shares takes a spare millionth hangs on floats, and so on which days were priced together. A
+    pool's day in which nothing else differs is therefore the same day. If anything does, it is made exact.
+    """
     net: dict[EntryKey, EntryRow] = {}
+    met: set[EntryKey] = set()
     for rows in (fresh, _reversals(posted)):
         for row in rows:
+            if row.key in net:
+                met.add(row.key)
             net[row.key] = _sum(net[row.key], row) if row.key in net else row
-    return (row for row in net.values() if row.amount or max(map(abs, row.measures)) > _TOLERANCE)
+    differing = [row for row in net.values() if row.amount or _has_quantity(row)]
+    real = (row.key for row in differing if abs(row.amount) > 1 or _has_quantity(row) or row.key not in met)
+    changed = {(key.day, key.pool) for key in real}
+    return (row for row in differing if (row.key.day, row.key.pool) in changed)
+
+
+def _has_quantity(row: EntryRow) -> bool:
+    return max(map(abs, row.measures)) > _TOLERANCE
 
 
 def _reversals(posted: QuerySet[Entry]) -> Iterator[EntryRow]:

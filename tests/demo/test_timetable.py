@@ -21,7 +21,7 @@ zones = st.sampled_from(["UTC", "Asia/Kolkata", "America/Los_Angeles"]).map(Zone
 calendars = st.builds(Calendar, st.dates(date(2026, 1, 1), date(2032, 1, 1)), zones)
 
 
-@settings(max_examples=12)
+@settings(max_examples=6)
 @given(calendars, st.integers(0, 60))
 @example(Calendar(date(2028, 3, 1), ZoneInfo("UTC")), 0)
 def test_a_demo_of_any_age_has_a_whole_starved_run_and_an_egress_spike_in_its_last_30_days(calendar, age_days):

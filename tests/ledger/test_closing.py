@@ -1,10 +1,12 @@
 from datetime import date
 
 import pytest
+from django.db.models import F
 from django.utils import timezone
 
 from gridcost.accounts.organisation import organisation_set
 from gridcost.errors import Refused
+from gridcost.fleet.services import changes_record
 from gridcost.ledger.closing import adjustments_post, close_obstacles, month_close
 from gridcost.ledger.models import Adjustment, DayTotal, Entry, JobTotal, Rollup
 from gridcost.ledger.verifying import verify
@@ -102,3 +104,21 @@ def test_verify_names_whatever_was_tampered_with(table, finds):
     table.objects.filter(**{"job__name": "train"} if table is JobTotal else {"team": "vision"}).update(amount=7)
     assert any(finds in discrepancy for discrepancy in verify(JANUARY, FEBRUARY))
     assert verify(FEBRUARY, date(2026, 2, 2)) == []
+
+
+def test_a_millionth_that_was_rounded_the_other_way_is_no_correction_until_something_else_changes():
+    rate(1, terms="committed", chips=4, start="2026-01-05", end="2026-01-06")
+    job("one")
+    job("other")
+    month_close(JANUARY)
+    for name, micros in (("one", 1), ("other", -1)):
+        Entry.objects.filter(job=name).update(amount=F("amount") + micros)
+    corrections = Entry.objects.exclude(corrects=None).exclude(job="")
+
+    changes_record([(None, None)])
+    costs()
+    assert not corrections.exists()
+
+    job("late")
+    costs()
+    assert dict(corrections.values_list("job", "amount")) == {"one": -1, "other": 1, "late": 10**6}
