@@ -5,7 +5,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.db import DatabaseError, transaction
@@ -61,8 +61,9 @@ def _sweep(engine: Engine[Any]) -> None:
 
 
 def _reconcile(engine: Engine[Any], launches: Sequence[Launch]) -> None:
+    asked = timezone.now()
     missing = _poll(engine, launches)
-    _overdue_mark(engine, launches)
+    _overdue_mark(engine, launches, asked)
     for launch in _live(launches[0].pool).filter(pk__in=[each.pk for each in launches]).exclude(stop_cause=""):
         _stop(engine, launch)
     wanted = _live(launches[0].pool).filter(name__in=missing, stop_cause="")
@@ -94,15 +95,17 @@ def _vanished(launch: Launch) -> Status | None:
     return Status(Phase.PREEMPTED, message="Its engine has lost track of it.") if launch.seen else None
 
 
-def _overdue_mark(engine: Engine[Any], launches: Sequence[Launch]) -> None:
-    """Engines keep time limits themselves. This backs them up, and withdraws what they have kept waiting."""
-    now = timezone.now()
+def _overdue_mark(engine: Engine[Any], launches: Sequence[Launch], asked: datetime) -> None:
+    """Engines keep time limits themselves. This backs them up, and withdraws what they have kept waiting.
+
+    They are judged as of when the engine was `asked`: an attempt may have ended well since it answered.
+    """
     for launch in launches:
         if launch.stop_cause:
             continue
-        if launch.attempt.start and (now - launch.attempt.start).total_seconds() > launch.reach_s:
+        if launch.attempt.start and (asked - launch.attempt.start).total_seconds() > launch.reach_s:
             _mark(launch, Q(), Cause.TIMEOUT, "Its engine has let it run past its time limit.")
-        elif not launch.attempt.start and (now - launch.created).total_seconds() > engine.settings.start_within:
+        elif not launch.attempt.start and (asked - launch.created).total_seconds() > engine.settings.start_within:
             _mark(
                 launch, Q(attempt__start=None), Cause.NO_CAPACITY, f"Pool {launch.pool.name} did not start it in time."
             )

@@ -1,11 +1,15 @@
-"""Whether this web process can do its job."""
+"""Whether this web process can do its job, and what it says when it cannot."""
 
-from django.db import Error, connection
-from django.http import HttpRequest, JsonResponse
+import sys
+
+from django.db import Error, InterfaceError, OperationalError, connection
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
+from gridcost.site import logs
 from gridcost.web.access import public
+from gridcost.web.middleware import API_PREFIX
 
 
 @public
@@ -19,3 +23,16 @@ def healthz(request: HttpRequest) -> JsonResponse:
     except Error:
         return JsonResponse({"status": "PostgreSQL cannot be reached, or is not migrated"}, status=503)
     return JsonResponse({"status": "ok"})
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    """Plain text, as a page needs the database. 503 tells a script that the same request may yet succeed."""
+    if isinstance(sys.exception(), OperationalError | InterfaceError):
+        status, detail, headers = 503, "GridCost's database is not answering. Try again shortly.", {"Retry-After": "5"}
+    else:
+        status, detail, headers = 500, "GridCost failed.", {}
+    if request_id := logs.work.get().get("request_id"):
+        detail += f" Its log has the cause, under request {request_id}."
+    if request.path_info.startswith(API_PREFIX):
+        return JsonResponse({"detail": detail}, status=status, headers=headers)
+    return HttpResponse(detail, "text/plain; charset=utf-8", status=status, headers=headers)
