@@ -135,6 +135,15 @@ class Share(Column):
         return format_html(bar, formats.percent(value), round(100 * min(1, max(0, value))))
 
 
+class Change(Column):
+    css = "number"
+    sums = True
+    exported_as = float
+
+    def write(self, value: Any) -> str:
+        return formats.change(value)
+
+
 class Ratio(Column):
     css = "number"
     exported_as = float

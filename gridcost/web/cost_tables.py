@@ -49,8 +49,10 @@ def total_line(scope: Scope, ranked: Sequence[Line]) -> Line:
     return Line(Key("Total", ()), Totals.of(line.figures for line in ranked), scope)
 
 
-def lines_table(scope: Scope, group: str, ranked: Sequence[Line], *, charted: bool, brief: bool = False) -> Table:
-    """`charted` lines are in a chart beside the table, and carry its colours. A `brief` table shows no quantities."""
+def lines_table(
+    scope: Scope, group: str, ranked: Sequence[Line], *, charted: bool, shown: Sequence[str] | None = None
+) -> Table:
+    """`charted` lines are in a chart beside the table, and carry its colours. `shown` names quantities."""
     total, coloured = total_line(scope, ranked), colours(group, ranked) if charted else {}
 
     def is_abridged(line: Line) -> bool:
@@ -69,7 +71,7 @@ def lines_table(scope: Scope, group: str, ranked: Sequence[Line], *, charted: bo
 
     columns = [
         Keyed(group.capitalize(), "key.label", finer, colour=lambda line: charted and coloured.get(line.key, "other")),
-        *quantity_columns(lambda line: line.figures, [] if brief else in_use(total.figures)),
+        *quantity_columns(lambda line: line.figures, in_use(total.figures) if shown is None else shown),
         Share("Share", lambda line: line.figures.amount / total.figures.amount if total.figures.amount else None),
         Cost("Cost", "figures", lambda line: finer(line) if is_abridged(line) else line.scope.url("entries")),
     ]

@@ -124,6 +124,11 @@ def plus(text: str, change: Number) -> str:
     return f"+{text}" if change > 0 and text[0] != "<" else text
 
 
+def change(share: float | None) -> str:
+    """Write a rise or a fall, as a share of what was before."""
+    return MISSING if share is None else plus(percent(round(share, 2)), round(share, 2))
+
+
 def badge(status: str) -> str:
     return format_html('<span class="badge {}">{}</span>', TONES.get(status, ""), status.capitalize())
 

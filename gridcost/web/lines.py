@@ -77,9 +77,10 @@ def colours(group: str, ranked: Sequence[Line]) -> dict[Key, str]:
     return {key: colour for key, _, _ in ranked if (colour := key.colour or by_name.get(key.label))}
 
 
-def trend(scope: Scope, group: str, currency: str) -> tuple[list[Line], Chart]:
+def trend(scope: Scope, group: str, currency: str, grain: str = "") -> tuple[list[Line], Chart]:
     """Return the lines of `group`, and their cost over time, in which each bar leads to its entries."""
-    grain, steps = scope.period.grain, scope.period.steps()
+    grain = grain or scope.period.grain
+    steps = scope.period.steps(grain)
     rows = scope.costs(grain, *groups_for(group)).rows
     ranked = lines(scope, group, rows)
     coloured, rest = colours(group, ranked), Key("Others", ())

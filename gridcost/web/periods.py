@@ -38,9 +38,9 @@ class Period(NamedTuple):
         first = f"{self.start.day} {self.start:%b}" if self.start.year == self.last.year else when(self.start)
         return f"{first} to {when(self.last)}"
 
-    def steps(self) -> dict[date | str, "Period"]:
+    def steps(self, grain: str = "") -> dict[date | str, "Period"]:
         """Its days or months, by the ledger's name for each."""
-        if self.grain == "day":
+        if (grain or self.grain) == "day":
             return {day: Period(day, day + DAY) for day in days(*self)}
         firsts = [day for day in days(month_of(self.start), self.end) if day.day == 1]
         return {f"{first:%Y-%m}": self.within(month(first)) for first in firsts}

@@ -8,6 +8,7 @@ from gridcost.demo.budgets import GRANT
 from gridcost.demo.grid import HOSTS, HOT_RACK
 from gridcost.demo.lanes import IDLE_POOL, LEAKING, STARVED
 from tests.support.live import eventually
+from tests.web.sweep import *  # noqa: F403
 
 TODAY = datetime.now(UTC).date()
 RECENT = {"start": TODAY - timedelta(days=29), "end": TODAY + timedelta(days=1)}

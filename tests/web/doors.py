@@ -34,6 +34,9 @@ PAGES = {
     # Spend
     "start": FINANCE,
     "overview": READS,
+    "teams": READS_ALL,
+    "team": READS,
+    "summary": READS_ALL,
     "tour": READS,
     "costs": READS,
     "entries": READS,

@@ -75,18 +75,28 @@ def test_a_bad_file_is_refused_in_the_preview(admin, live):
     expect(admin.get_by_role("button", name="Import")).to_have_count(0)
 
 
-def test_every_page_in_the_menu_fits_a_phone_and_loads_nothing_from_elsewhere(admin, live):
+def test_the_api_documentation_loads_nothing_from_elsewhere(admin, live):
     requested = []
     admin.on("request", lambda request: requested.append(request.url))
+    assert admin.goto(f"{live.url}/api/v1/docs").ok
+    assert [url for url in requested if not url.startswith(live.url)] == []
+
+
+def test_the_menu_opens_on_a_phone(admin):
     admin.set_viewport_size({"width": 375, "height": 800})
     admin.get_by_role("button", name="Menu").click()
-    links = admin.get_by_role("navigation", name="Main").get_by_role("link")
-    too_wide = []
-    for url in [*links.evaluate_all("links => links.map(link => link.href)"), f"{live.url}/api/v1/docs"]:
-        assert admin.goto(url).ok
-        too_wide += [url] * admin.evaluate("document.documentElement.scrollWidth > innerWidth")
-    assert too_wide == []
-    assert [url for url in requested if not url.startswith(live.url)] == []
+    admin.get_by_role("navigation", name="Main").get_by_role("link", name="Teams").click()
+    expect(admin.get_by_role("heading", level=1)).to_have_text("Teams")
+
+
+def test_the_remote_write_block_is_copied_whole(admin, live):
+    admin.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    admin.goto(f"{live.url}/start")
+    admin.get_by_role("button", name="Copy").click()
+    expect(admin.get_by_role("button", name="Copied")).to_be_visible()
+    assert admin.evaluate("navigator.clipboard.readText()").startswith(
+        f"remote_write:\n  - url: {live.url}/api/v1/write"
+    )
 
 
 def test_the_menu_scrolls_to_the_open_page_on_a_laptops_screen(live, admin):

@@ -18,11 +18,13 @@ def cumulative_chart(standing: Standing) -> Chart:
     spent = spent_by_day(standing, timezone.now())
     in_kwh = standing.unit == KWH
     prefix, suffix = ("", f" {KWH}") if in_kwh else (currency_sign(standing.unit), "")
-    hover = f"{prefix}%{{y:,.{1 if in_kwh else money_places([standing.amount], standing.unit)}f}}{suffix}"
+    places = 1 if in_kwh else money_places([standing.amount or standing.spent], standing.unit)
+    hover = f"{prefix}%{{y:,.{places}f}}{suffix}"
     period = list(days(standing.start, standing.end))
+    amount = _line("Budget", dict.fromkeys(period, standing.amount), color="--ink", width=1.5, dash="dash")
     traces = [
         *_forecast(standing),
-        _line("Amount", dict.fromkeys(period, standing.amount), color="--ink", width=1.5, dash="dash"),
+        *([amount] if standing.budget_id else []),
         _line("Spent", spent, color="--accent", width=2.5) | {"mode": "lines+markers", "marker": {"size": 5}},
     ]
     if standing.held and spent:
@@ -32,7 +34,7 @@ def cumulative_chart(standing: Standing) -> Chart:
         "xaxis": {"type": "date", "tickformat": "%-d %b", "hoverformat": "By the end of %-d %b %Y"},
         "yaxis": {"tickprefix": prefix, "ticksuffix": suffix, "tickformat": ",~r"},
     }
-    description = f"Spending from {standing.dates} against the amount. {standing.reason}"
+    description = f"Spending from {standing.dates}. {standing.reason if standing.budget_id else 'It has no budget.'}"
     return Chart(description, [trace | {"hovertemplate": hover} for trace in traces], layout)
 
 

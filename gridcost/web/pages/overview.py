@@ -1,33 +1,33 @@
-"""The first screen."""
-
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import replace
+"""The first screen, for the organisation or for one team."""
 
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import render
 from django.urls import path, reverse
 from django.utils import timezone
 
-from gridcost.accounts.roles import Actor, Permission
-from gridcost.ledger.figures import Totals, Use
+from gridcost.accounts.roles import Permission
+from gridcost.analytics.savings.reports import recent_savings
 from gridcost.ledger.models import DayTotal
 from gridcost.storage import snapshot
 from gridcost.web.access import actor_of, requires
-from gridcost.web.budgets.reading import standings_of, tightest_first
+from gridcost.web.addresses import address
+from gridcost.web.budgets.reading import costs_behind, standings_of, tightest_first
 from gridcost.web.budgets.tables import standings_table
 from gridcost.web.context import organisation_of
-from gridcost.web.cost_tables import lines_table
+from gridcost.web.dashboard.epochs import epochs_table
+from gridcost.web.dashboard.matters import matters_of
+from gridcost.web.dashboard.outlook import outlook_chart, outlook_of
+from gridcost.web.dashboard.payers import Payers
+from gridcost.web.dashboard.waste import savings_table, waste_of
 from gridcost.web.downloads import render_page
-from gridcost.web.formats import money_rounded
 from gridcost.web.job_tables import jobs_table
-from gridcost.web.lines import Line, abridged, lines, trend
+from gridcost.web.lines import trend
 from gridcost.web.navigation import Link, Section
 from gridcost.web.pages.start import start
+from gridcost.web.periods import Period
 from gridcost.web.scope import Scope, jobs_of
-from gridcost.web.tables import Table
 
-MOST_PAYERS = 7
+MOST_ROWS = 7
 
 
 @requires(Permission.READ)
@@ -35,47 +35,50 @@ MOST_PAYERS = 7
 def overview(request: HttpRequest) -> HttpResponseBase:
     if not DayTotal.objects.exists():
         return start(request) if actor_of(request).can(Permission.IMPORT) else render(request, "start/waiting.html")
-    scope = Scope.of(request)
-    payer = "project" if "team" in scope.where else "team"
-    currency = organisation_of(request).currency
-    components, chart = trend(scope, "component", currency)
-    payers, earlier = abridged(scope, lines(scope, payer), MOST_PAYERS), scope.during(scope.period.previous())
-    total = Totals.of(line.figures for line in payers)
+    return _dashboard(request, Scope.of(request).by_team())
+
+
+@requires(Permission.READ)
+@snapshot()
+def team_page(request: HttpRequest, name: str) -> HttpResponseBase:
+    return _dashboard(request, Scope.of(request).by_team().narrowed(team=name))
+
+
+def _dashboard(request: HttpRequest, scope: Scope) -> HttpResponseBase:
+    actor, team, organisation = scope.actor, scope.team, organisation_of(request)
+    currency, payers = organisation.currency, Payers.of(scope, MOST_ROWS)
+    in_force = tightest_first(standings_of(actor, timezone.localdate()))
+    budgets = [each for each in in_force if not team or each.scope.team == team.name]
+    outlook = outlook_of(team, budgets)
+    report = recent_savings(team, timezone.now(), organisation.zone)
+    waste = waste_of(scope, team, payers.lines, currency)
     context = {
         "scope": scope,
-        "total": total,
-        "earlier": earlier.period,
-        "change": _change(earlier.costs().total, total),
-        **_used_and_idle(payers, currency),
-        "chart": chart,
-        "budgets": _budgets(scope.actor),
-        "payer": payer,
-        "payers": lines_table(scope, payer, payers, charted=False, brief=True),
-        "components": lines_table(scope, "component", components, charted=True, brief=True),
-        "jobs": jobs_table(jobs_of(scope.actor), page_size=6, more=reverse("jobs"), empty="No job is known yet."),
+        "period_only": scope.widened("team"),
+        "team": team,
+        "payers": payers,
+        "payers_table": payers.table(),
+        "outlook": outlook,
+        "outlook_period": Period(outlook.start, outlook.end),
+        "outlook_url": reverse("budget", args=[outlook.budget_id]) if outlook.budget_id else "",
+        "outlook_costs": costs_behind(actor, outlook),
+        "outlook_chart": outlook_chart(outlook, scope),
+        "matters": matters_of(actor, team, budgets, currency),
+        "trend": trend(scope, "component", currency)[1],
+        "epochs": epochs_table(scope, team, MOST_ROWS),
+        "waste": waste,
+        "waste_table": waste.table(),
+        "report": report,
+        "savings": report and savings_table(report, 4, address(reverse("savings"), scope.chosen)),
+        "budgets": standings_table(actor, budgets, page_size=4, more=reverse("budgets")),
     }
-    return render_page(request, "spend/overview.html", context)
+    if team:
+        more, empty = address(reverse("jobs"), scope.chosen), "No job is known yet."
+        context["jobs"] = jobs_table(
+            jobs_of(actor).filter(team=team), team.name, page_size=MOST_ROWS, more=more, empty=empty
+        )
+    return render_page(request, "dashboard/overview.html", context)
 
 
-def _used_and_idle(payers: Sequence[Line], currency: str) -> dict[str, Totals]:
-    """Sum the lines as the table rounds them, so that the headline figures agree with it to the last place."""
-    amounts = [line.figures.amount for line in payers]
-    by_use = defaultdict(list)
-    for line, amount in zip(payers, money_rounded(amounts, sum(amounts), currency)[0], strict=True):
-        by_use[dict(line.key.filters).get("use", Use.JOB)].append(replace(line.figures, amount=amount))
-    return {"used": Totals.of(by_use[Use.JOB]), "idle": Totals.of(by_use[Use.IDLE])}
-
-
-def _budgets(actor: Actor) -> Table:
-    """Today's standings, the most pressing first, whatever period the page is about."""
-    standings = tightest_first(standings_of(actor, timezone.localdate()))
-    return standings_table(actor, standings, page_size=4, more=reverse("budgets"))
-
-
-def _change(before: Totals, after: Totals) -> float | None:
-    """With part of either unpriced, the two cannot be compared."""
-    return after.amount / before.amount - 1 if before.amount > 0 and not (before.unpriced or after.unpriced) else None
-
-
-urlpatterns = [path("", overview, name="overview")]
+urlpatterns = [path("", overview, name="overview"), path("teams/<escaped:name>", team_page, name="team")]
 NAVIGATION = [Link("Overview", "overview", Section.SPEND, order=0)]

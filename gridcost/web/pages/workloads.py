@@ -17,7 +17,7 @@ from gridcost.storage import snapshot
 from gridcost.web import formats
 from gridcost.web.access import requires
 from gridcost.web.addresses import address
-from gridcost.web.columns import Column, Cost, Money, Number, Text
+from gridcost.web.columns import Change, Cost, Money, Number, Text
 from gridcost.web.context import organisation_of
 from gridcost.web.downloads import render_page
 from gridcost.web.navigation import Link, Section
@@ -37,16 +37,12 @@ class UnitCost(Money):
 
 
 @dataclass(frozen=True)
-class Change(Column):
+class Trending(Change):
     """A rise or a fall, beside a small line of the weeks that led up to it."""
 
     _: KW_ONLY
     line: Callable[[Any], Sequence[int | None]]
-    css = "number"
-    exported_as = float
-
-    def write(self, value: Any) -> str:
-        return formats.plus(formats.percent(round(value, 2)), round(value, 2))
+    sums = False
 
     def marked(self, row: Any, text: str) -> str:
         known = [(week, cost) for week, cost in enumerate(self.line(row)) if cost is not None and cost > 0]
@@ -92,7 +88,7 @@ def _table(found: Sequence[Workload], trend: dict[str, Trend], scope: Scope, cur
         Number("Epochs", lambda each: each.epochs or None),
         Text("Cheapest epoch", lambda each: told(each.cheapest), page("curves")),
         Text("Dearest epoch", lambda each: told(each.dearest)),
-        Change("Trend", change, line=lambda each: trend[each.name].weeks),
+        Trending("Trend", change, line=lambda each: trend[each.name].weeks),
         UnitCost("Cost per epoch", "cost_per_epoch"),
         Cost("Spent", "figures"),
     ]

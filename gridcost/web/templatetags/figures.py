@@ -2,8 +2,8 @@
 
 from django import template
 
-from gridcost.web.formats import badge, duration, money, number, percent, plus, price, when, whole_money
+from gridcost.web.formats import badge, change, duration, money, number, percent, plus, price, when, whole_money
 
 register = template.Library()
-for each in (badge, duration, money, number, percent, plus, price, when, whole_money):
+for each in (badge, change, duration, money, number, percent, plus, price, when, whole_money):
     register.filter(each)

@@ -1,4 +1,4 @@
-"""The overview, the explorer, entries, changes and chargeback."""
+"""The explorer, entries, changes and chargeback."""
 
 from decimal import Decimal
 
@@ -7,13 +7,13 @@ import pytest
 from gridcost.accounts.models import Team
 from gridcost.ledger import posting
 from tests import builders as given
-from tests.policy.builders import budget
 from tests.web.clients import signed_in
 from tests.web.reading import csv_of, link_of, table_of, text_of
 
 JANUARY = "first=2026-01-01&last=2026-01-31"
 TOTALS = {
     "/": "team",
+    "/teams": "team",
     "/costs?by=pool": "pool",
     "/costs?by=job": "job",
     "/costs/entries?": "entries",
@@ -26,42 +26,6 @@ def column(response, table, name, value):
     return {row[name]: row[value] for row in table_of(response, table)}
 
 
-def test_an_empty_installation_says_what_to_do(db):
-    assert "Say what your hardware costs" in text_of(signed_in().get("/"))
-    assert "No costs yet" in text_of(signed_in("engineer").get("/"))
-
-
-def test_the_overview_opens_on_the_last_month_with_jobs(grid):
-    page = signed_in().get("/")
-    assert "January 2026" in text_of(page)
-    assert column(page, "team", "Team", "Cost") == {
-        "vision": "$66.00",
-        "their-team": "$24.00",
-        "Idle": "$5,912.00",
-        "Total": "$6,002.00",
-    }
-    assert "All estimated" in text_of(page)
-
-
-def test_the_overview_shows_how_budgets_stand(grid):
-    client = signed_in()
-    assert "Budgets today" not in text_of(client.get("/"))
-    budget(500, "training")
-    (row,) = table_of(client.get("/"), "budgets")
-    assert (row["Budget"], row["Amount"]) == ("training", "$500.00")
-
-
-def test_the_overview_keeps_idle_in_sight_among_many_teams(grid):
-    for n in range(10):
-        given.job(f"job-{n}", team=f"team-{n}")
-    posting.sync()
-    assert list(column(signed_in().get("/"), "team", "Team", "Cost").items())[-3:] == [
-        ("6 others", "$60.00"),
-        ("Idle", "$5,912.00"),
-        ("Total", "$6,102.00"),
-    ]
-
-
 @pytest.mark.parametrize(("url", "table"), TOTALS.items())
 def test_every_page_and_its_download_have_the_same_total(grid, url, table):
     client = signed_in("procurement")
@@ -70,7 +34,7 @@ def test_every_page_and_its_download_have_the_same_total(grid, url, table):
     assert sum(Decimal(row.get("Cost (USD)") or row["Charge (USD)"]) for row in rows) == 6002
 
 
-@pytest.mark.parametrize("url", [*TOTALS, "/changes", "/exports", "/jobs/no-rate"])
+@pytest.mark.parametrize("url", [*TOTALS, "/summary", "/changes", "/exports", "/jobs/no-rate"])
 def test_unpriced_usage_is_shown_wherever_a_total_is(grid, url):
     given.job("no-rate", hours=10, pool="unknown", team="speech")
     posting.sync()
@@ -83,7 +47,7 @@ def test_unpriced_usage_is_shown_wherever_a_total_is(grid, url):
 
 def test_a_figure_leads_down_to_quantity_times_rate(grid):
     client = signed_in()
-    projects = client.get(link_of(client.get("/"), "vision"))
+    projects = client.get(link_of(client.get("/costs"), "vision"))
     assert column(projects, "project", "Project", "Cost") == {"ads": "$50.00", "search": "$16.00", "Total": "$66.00"}
 
     entry, _ = table_of(client.get(link_of(projects, "$50.00")), "entries")

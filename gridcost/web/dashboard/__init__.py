@@ -1,0 +1,1 @@
+"""The answers that the overview, a team's page and the board summary share."""
