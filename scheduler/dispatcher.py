@@ -17,6 +17,7 @@ from gridcost.policy.wakeups import Listener
 from gridcost.site.heartbeats import heartbeat
 from scheduler.backends import engine_of
 from scheduler.loading.conditions import Conditions, conditions_load
+from scheduler.loading.history import History
 from scheduler.models import Launch
 from scheduler.reconciler import orphans_stop, pool_reconcile
 from scheduler.rounds import dispatch
@@ -25,6 +26,7 @@ logger = logging.getLogger(__name__)
 
 TICK_S = 0.25
 PLAN_EVERY_S, CONDITIONS_EVERY_S, ORPHANS_EVERY_S, CLOSED_POLL_S = 3, 15, 60, 10
+PLAN_SHARE, CHORE_SHARE, LONGEST_REST_S = 0.04, 0.1, 30  # The shares are of a core, for each timer.
 THREADS = 8
 
 
@@ -40,28 +42,25 @@ def run() -> None:
 class _Dispatcher:
     def __init__(self, threads: ThreadPoolExecutor) -> None:
         self._threads = threads
-        self._conditions = Conditions()
+        self._conditions, self._history = Conditions(), History()
         self._plan_due = 0.0
         self._chores: dict[Hashable, tuple[Callable[[], None], float]] = {}  # Each with its interval.
         self._due: dict[Hashable, float] = {"conditions": time.monotonic() + CONDITIONS_EVERY_S}
-        self._under_way: dict[Hashable, Future[None]] = {}
+        self._under_way: dict[Hashable, Future[float]] = {}
         _logged(self._conditions_read)
 
     def turn(self, woken: bool) -> None:
         if woken or time.monotonic() >= self._plan_due:
-            began = time.monotonic()
-            _logged(self._round)
-            _logged(self._chores_list)
-            # On a large grid, the timer alone keeps the locks for a quarter of the time at most.
-            self._plan_due = time.monotonic() + max(PLAN_EVERY_S, 3 * (time.monotonic() - began))
+            cpu_s = _logged(self._round) + _logged(self._chores_list)
+            self._plan_due = time.monotonic() + rest_s(PLAN_EVERY_S, cpu_s, PLAN_SHARE)
         for key, (chore, every_s) in self._chores.items():
-            is_free = key not in self._under_way or self._under_way[key].done()
-            if is_free and time.monotonic() >= self._due.get(key, 0):
-                self._due[key] = time.monotonic() + every_s
+            last = self._under_way.get(key)
+            if (last is None or last.done()) and time.monotonic() >= self._due.get(key, 0):
+                self._due[key] = time.monotonic() + rest_s(every_s, last.result() if last else 0, CHORE_SHARE)
                 self._under_way[key] = self._threads.submit(_logged, chore)
 
     def _round(self) -> None:
-        dispatch(self._conditions)
+        dispatch(self._conditions, self._history)
         heartbeat("dispatcher")
 
     def _conditions_read(self) -> None:
@@ -89,10 +88,17 @@ def _poll_s(pool: Pool) -> float | None:
         return None
 
 
-def _logged(work: Callable[[], None]) -> None:
-    """Whatever fails has changed nothing or is safe to repeat, and will be tried again."""
+def rest_s(every_s: float, cpu_s: float, share: float) -> float:
+    """How long a timer waits after work that took `cpu_s`, so that a large grid with no news costs little."""
+    return max(every_s, min(cpu_s / share, LONGEST_REST_S))
+
+
+def _logged(work: Callable[[], None]) -> float:
+    """Whatever fails has changed nothing or is safe to repeat, and will be tried again. Returns its CPU-seconds."""
     close_old_connections()
+    began_s = time.thread_time()
     try:
         work()
     except Exception:
         logger.exception("The dispatcher will try again.")
+    return time.thread_time() - began_s

@@ -44,7 +44,10 @@ class Quote:
 
 def quotes_for(spec: Spec, now: datetime) -> list[Quote]:
     """Each stage's options, best first, on an empty grid. A job that could never run is refused, with the reason."""
-    stages = [Queued(0, str(n), State.QUEUED, "", "", n, now, now, None, spec) for n in range(len(spec.steps))]
+    now_s = now.timestamp()
+    stages = [
+        Queued(0, str(n), State.QUEUED, "", "", n, "", None, now_s, now_s, 0, spec) for n in range(len(spec.steps))
+    ]
     loaded = snapshot_load(stages, Conditions(), now)
     board = Board(loaded.snapshot)
     entries, quotes = {entry.job.name: entry for entry in board.entries}, []

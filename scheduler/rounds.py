@@ -12,6 +12,7 @@ from gridcost.storage import lock_until_commit
 from scheduler import notices
 from scheduler.loading import snapshot_load
 from scheduler.loading.conditions import Conditions
+from scheduler.loading.history import History
 from scheduler.loading.queue import Queued, queue_load
 from scheduler.models import Launch
 from scheduler.planner.decisions import Cool, Decision, Flag, Refuse, Start, Stop, Wait
@@ -30,14 +31,14 @@ def queue_lock() -> None:
 
 
 @transaction.atomic
-def dispatch(conditions: Conditions) -> None:
+def dispatch(conditions: Conditions, history: History | None = None) -> None:
     queue_lock()
     now, queue = timezone.now(), {queued.name: queued for queued in queue_load()}
     if not queue:
         notices.cooling_ask([], now)
         return
     budgets_lock()
-    loaded = snapshot_load(list(queue.values()), conditions, now)
+    loaded = snapshot_load(list(queue.values()), conditions, now, history)
     decisions = plan(loaded.snapshot)
     starts = _only(Start, decisions)[:MOST_STARTS]
     unfunded = starts_commit(starts, queue, loaded, now)

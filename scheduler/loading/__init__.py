@@ -16,6 +16,7 @@ from gridcost.policy.selectors import standings_enforced
 from scheduler import models
 from scheduler.loading.conditions import Conditions
 from scheduler.loading.demand import Demand, DemandLoader
+from scheduler.loading.history import History
 from scheduler.loading.occupancy import Occupancy
 from scheduler.loading.plant import Plant
 from scheduler.loading.prices import Prices
@@ -35,14 +36,16 @@ class Loaded:
     prices: Prices
 
 
-def snapshot_load(queue: Sequence[Queued], conditions: Conditions, now: datetime) -> Loaded:
+def snapshot_load(
+    queue: Sequence[Queued], conditions: Conditions, now: datetime, history: History | None = None
+) -> Loaded:
     catalogue = Catalogue()
     plant = Plant(now, catalogue)
     supply, prices = (
         SupplyLoader(now, plant, catalogue).load(dispatched_pools(), conditions.congestion),
         Prices(now, plant),
     )
-    demand = DemandLoader(queue, supply.stocks, catalogue, now).load(conditions.idle_s)
+    demand = DemandLoader(queue, supply.stocks, catalogue, history or History(), now).load(conditions.idle_s)
     spans_s = {queued.time_left_s(now.timestamp()) + queued.notice_s for queued in queue}
     stocks = [prices.priced(stock, spans_s) if stock.model in demand.models else stock for stock in supply.stocks]
     occupancy = Occupancy(now, demand.planned)

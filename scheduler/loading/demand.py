@@ -10,7 +10,8 @@ from gridcost.errors import Refused
 from gridcost.fleet.catalogue import Catalogue
 from gridcost.jobs.models import Epoch
 from gridcost.money import to_micros
-from scheduler.loading.history import own_seconds_load, timings_load
+from gridcost.storage import among
+from scheduler.loading.history import History, own_seconds_load
 from scheduler.loading.queue import Queued
 from scheduler.models import Launch
 from scheduler.planner.decisions import Cause
@@ -29,14 +30,16 @@ class Demand:
 
 
 class DemandLoader:
-    def __init__(self, queue: Sequence[Queued], stocks: Sequence[Stock], catalogue: Catalogue, now: datetime) -> None:
+    def __init__(
+        self, queue: Sequence[Queued], stocks: Sequence[Stock], catalogue: Catalogue, history: History, now: datetime
+    ) -> None:
         self._queue, self._catalogue, self._now_s = queue, catalogue, now.timestamp()
         self._stocks = {stock.name: (stock, {host.name for host in stock.hosts}) for stock in stocks}
         self._offered = {stock.model for stock in stocks}
-        self._timings = timings_load({(queued.spec.team, queued.spec.workload) for queued in queue})
+        self._timings = history.timings_for(queue, self._now_s)
         self._own_s = own_seconds_load([launch.pk for queued in queue for launch in queued.launches])
         launched = [queued.pk for queued in queue if queued.launches]
-        done = Epoch.objects.filter(job__in=launched, end__isnull=False, interval=False)
+        done = Epoch.objects.filter(job__in=among(launched), end__isnull=False, interval=False)
         progress = list(done.values_list("job").annotate(Count("number", distinct=True), Max("end")))
         self._epochs_done = {job: count for job, count, _ in progress}
         self._reported_s = {job: end.timestamp() for job, _, end in progress}
@@ -71,9 +74,9 @@ class DemandLoader:
             time_left_s=queued.time_left_s(self._now_s),
             project=spec.project,
             tier=Tier[spec.priority.upper()],
-            submitted_s=queued.submitted.timestamp(),
-            waiting_since_s=queued.waiting_since.timestamp(),
-            not_before_s=queued.not_before.timestamp() if queued.not_before else 0,
+            submitted_s=queued.submitted_s,
+            waiting_since_s=queued.waiting_since_s,
+            not_before_s=queued.not_before_s,
             deadline_s=spec.deadline.timestamp() - later_s if spec.deadline else None,
             epochs_left=step.epochs and max(step.epochs - self._done(queued), 0),
             interruptions=sum(not launch.live for launch in begun),

@@ -1,15 +1,17 @@
 """What epochs have taken, by workload and by job."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from statistics import median
 from typing import TypeAlias
 
 from django.db import connection
 
 from gridcost.jobs.models import Measurement
+from scheduler.loading.queue import Queued
 from scheduler.speeds import Timing
 
+KEPT_S = 300
 Workload: TypeAlias = tuple[str, str]  # A team and a name. One team's speeds are not shown to another.
 
 # Code and data change, so only the latest runs on each shape count, and only the last epochs of each.
@@ -68,6 +70,28 @@ _OWN = """
     WHERE attempt.id = ANY(%s)
     GROUP BY 1 HAVING count(*) > 1
 """
+
+
+class History:
+    """What workloads' epochs have taken, kept between rounds: a long queue has too many to read at each."""
+
+    def __init__(self) -> None:
+        self._timings: dict[Workload, list[Timing]] = {}
+        self._read_s: dict[Workload, float] = {}
+
+    def timings_for(self, queue: Sequence[Queued], now_s: float) -> Mapping[Workload, list[Timing]]:
+        """No job is placed by older timings than its quote had."""
+        latest_s: dict[Workload, float] = {}
+        for queued in queue:
+            workload = queued.spec.team, queued.spec.workload
+            latest_s[workload] = max(latest_s.get(workload, now_s - KEPT_S), queued.submitted_s)
+        self._read_s = {each: at_s for each, at_s in self._read_s.items() if at_s > latest_s.get(each, now_s)}
+        unread = latest_s.keys() - self._read_s
+        self._timings = {each: known for each, known in self._timings.items() if each in self._read_s} | timings_load(
+            unread
+        )
+        self._read_s |= dict.fromkeys(unread, now_s)
+        return self._timings
 
 
 def timings_load(workloads: Collection[Workload]) -> dict[Workload, list[Timing]]:

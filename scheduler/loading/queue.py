@@ -1,9 +1,10 @@
 """The dispatcher's jobs that have not ended, with their launches."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from datetime import datetime
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
+
+from django.db.models import FloatField, Func
 
 from gridcost.jobs.models import LIVE
 from scheduler.backends.engine import Checkpoint
@@ -20,13 +21,13 @@ class Queued(NamedTuple):
     reason: str
     user: str
     stage: int
-    submitted: datetime
-    waiting_since: datetime
-    not_before: datetime | None
+    obstacle: str
+    rank: list[float] | None
+    submitted_s: float
+    waiting_since_s: float
+    not_before_s: float
     spec: Spec
     launches: Sequence[Launch] = ()  # Oldest first.
-    obstacle: str = ""
-    rank: list[float] | None = None
 
     @property
     def step(self) -> Stage:
@@ -40,6 +41,8 @@ class Queued(NamedTuple):
         return [launch for launch in self.launches if launch.stage == stage and launch.attempt.start]
 
     def time_left_s(self, now_s: float) -> float:
+        if not self.launches:
+            return self.step.max_runtime
         return self.step.max_runtime - sum(launch.seconds(now_s) for launch in self.begun(self.stage))
 
     @property
@@ -61,28 +64,26 @@ _specs: dict[str, Spec] = {}
 
 
 def queue_load() -> list[Queued]:
-    global _specs
-    open_ = Submission.objects.filter(job__state__in=LIVE).order_by("pk")
-    fields = (
-        "pk",
-        "job__name",
-        "job__state",
-        "job__reason",
-        "job__user",
-        "stage",
-        "submitted",
-        "waiting_since",
-        "not_before",
-        "obstacle",
-        "rank",
-    )
-    rows: list[Any] = list(open_.values_list(*fields))
-    specs = {name: spec for _, name, *_ in rows if (spec := _specs.get(name))}
-    unread = Submission.objects.filter(pk__in=[pk for pk, name, *_ in rows if name not in specs])
-    _specs = specs = specs | {
-        name: Spec.model_validate_json(text) for name, text in unread.values_list("job__name", "spec")
-    }
-    launches = defaultdict(list)
-    for launch in Launch.objects.filter(submission__in=open_).select_related("attempt", "pool").order_by("pk"):
+    live = Submission.objects.filter(job__state__in=LIVE).order_by("pk")
+    # Reading them as datetimes would take longer than all the rest.
+    times = (_seconds(name) for name in ("submitted", "waiting_since", "not_before"))
+    fields = "pk", "job__name", "job__state", "job__reason", "job__user", "stage", "obstacle", "rank"
+    rows: list[Any] = list(live.values_list(*fields, *times))
+    specs, launches = _specs_of({name: pk for pk, name, *_ in rows}), defaultdict(list)
+    theirs = Launch.objects.filter(submission__in=live).select_related("attempt").prefetch_related("pool")
+    for launch in theirs.defer("settings", "seen", "stop_sent", "warned").order_by("pk"):
         launches[launch.submission_id].append(launch)
-    return [Queued._make((*row[:-2], specs[row[1]], launches.get(row[0], ()), *row[-2:])) for row in rows]
+    return [Queued._make((*row, specs[row[1]], launches.get(row[0], ()))) for row in rows]
+
+
+def _seconds(field: str) -> Func:
+    return Func(field, template="coalesce(date_part('epoch', %(expressions)s), 0)", output_field=FloatField())
+
+
+def _specs_of(pks: Mapping[str, int]) -> dict[str, Spec]:
+    global _specs
+    specs = {name: spec for name in pks if (spec := _specs.get(name))}
+    unread = Submission.objects.filter(pk__in=[pk for name, pk in pks.items() if name not in specs])
+    specs |= {name: Spec.model_validate_json(text) for name, text in unread.values_list("job__name", "spec")}
+    _specs = specs
+    return specs
