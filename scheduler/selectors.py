@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Count, F, OuterRef, QuerySet, Subquery, Sum
+from django.db.models import Count, QuerySet, Sum
 from django.db.models.functions import Coalesce, NullIf
 from django.utils import timezone
 
@@ -44,16 +44,12 @@ def quotas_of(team: Team | None) -> list[QuotaUse]:
 
 def racks() -> list[dict[str, Any]]:
     """Every rack that a host names."""
-    terms = Rack.objects.filter(site=OuterRef("site"), name=OuterRef("rack"))
-    hosts = (
-        Host.objects.exclude(rack="")
-        .exclude(site=None)
-        .annotate(power_limit_kw=Subquery(terms.values("power_limit_kw")), zone=Subquery(terms.values("zone")))
-    )
-    rows = hosts.values("rack", "power_limit_kw", "zone", site_name=F("site__name")).annotate(hosts=Count("pk"))
+    terms = {row[:2]: row[2:] for row in Rack.objects.values_list("site__name", "name", "power_limit_kw", "zone")}
+    counts = Host.objects.exclude(rack="").exclude(site=None).values_list("site__name", "rack").annotate(Count("pk"))
+    fields = "site", "rack", "hosts", "power_limit_kw", "zone"
     return [
-        {"site": row.pop("site_name"), **row, "zone": row["zone"] or ""}
-        for row in map(dict, rows.order_by("site_name", "rack"))
+        dict(zip(fields, (*row, *terms.get(row[:2], (None, ""))), strict=True))
+        for row in counts.order_by("site__name", "rack")
     ]
 
 

@@ -52,7 +52,6 @@ def snapshot_load(
     rack_watts, site_watts = plant.headroom(occupancy.devices, conditions)
     reach_s = max((stock.ceilings[-1].reach_s for stock in stocks if stock.model in demand.models), default=0)
     payers = {Scope(queued.spec.team, queued.spec.project) for queued in queue}
-    quotas = models.Quota.objects.values_list("team__name", "model", "chips")
     snapshot = Snapshot(
         now_s=now.timestamp(),
         jobs=demand.jobs,
@@ -61,13 +60,18 @@ def snapshot_load(
         outages=_outages(stocks, now),
         outside=list(occupancy.outside(stocks)),
         budgets=standings_enforced(payers, now, now + timedelta(seconds=reach_s)),
-        quotas={(team, model): chips for team, model, chips in quotas},
+        quotas=quotas_load(),
         egress_per_gib=_egress_per_gib(now),
         rack_watts=rack_watts,
         site_watts=site_watts,
         zones=plant.zones(occupancy.devices, conditions),
     )
     return Loaded(snapshot, supply.pools, demand, occupancy, prices)
+
+
+def quotas_load() -> dict[tuple[str, str], int]:
+    quotas = models.Quota.objects.values_list("team__name", "model", "chips")
+    return {(team, model): chips for team, model, chips in quotas}
 
 
 def _outages(stocks: Sequence[Stock], now: datetime) -> dict[str, Outage]:

@@ -64,9 +64,9 @@ class Plant:
         return site in self._site_limits or any(place.rack in self._rack_limits for place in places)
 
     def headroom(
-        self, held: Mapping[str, Collection[int]], conditions: Conditions
+        self, held: Mapping[str, Collection[int]], conditions: Conditions, *, all_ours: bool = False
     ) -> tuple[dict[str, float], dict[str, float]]:
-        """For racks and for sites. Hosts that another scheduler fills count at their peak."""
+        """For racks and for sites. Hosts that another scheduler fills count at their peak, unless they are `all_ours`."""
         if not (self._rack_limits or self._site_limits):
             return {}, {}
         resting: dict[tuple[str, str], float] = defaultdict(float)
@@ -75,7 +75,7 @@ class Plant:
         for host in self.hosts:
             chip, site = self.watts.get(host.model, _UNKNOWN), host.site
             base = chip.base * host.chips if host.base_watts is None else host.base_watts
-            is_ours = host.backend != Backend.OBSERVE
+            is_ours = all_ours or host.backend != Backend.OBSERVE
             for kind, key, meter in (("rack", self.place(host).rack, host.rack), ("site", site, site)):
                 resting[kind, key] += base + host.chips * (chip.idle if is_ours else chip.peak)
                 loads[kind, key] += len(held.get(host.name, ())) * (chip.peak - chip.idle) if is_ours else 0

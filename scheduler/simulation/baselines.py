@@ -7,7 +7,7 @@ from zlib import crc32
 from scheduler.planner.board import Board, Entry
 from scheduler.planner.choices import Choice
 from scheduler.planner.decisions import Decision, Refuse
-from scheduler.planner.options import Blocked
+from scheduler.planner.obstacles import Blocked
 from scheduler.planner.planning import plan
 from scheduler.planner.snapshot import Job, Snapshot
 from scheduler.simulation.replay import Policy
@@ -29,12 +29,13 @@ class FirstCome:
         job, blocks = entry.job, []
         if not entry.choices:
             return Refuse(job.name, "")
-        for choice in sorted(entry.choices, key=lambda choice: self.prefer(job, choice)):
+        affordable = (choice for choice in entry.choices if board.purse.affords(job, choice))
+        for choice in sorted(affordable, key=lambda choice: self.prefer(job, choice)):
             hosts = board.room.free(choice.option.ask, choice.until_s(job, board.now_s))
             if not isinstance(hosts, Blocked):
                 return board.start(job, choice, hosts, "")
             blocks.append((choice.option.ask, hosts))
-        if self.reserves:
+        if self.reserves and blocks:
             board.room.promise(*blocks[0])
         return None
 

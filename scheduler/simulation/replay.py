@@ -72,7 +72,7 @@ class Replay:
             self._decide()
             if self.is_stuck() and not coming:
                 break
-            events_s = [coming[0].job.submitted_s if coming else inf, *map(self._end_s, self.attempts.values())]
+            events_s = [coming[0].job.submitted_s if coming else inf, *map(self.end_s, self.attempts.values())]
             next_s = min(*events_s, until_s, self.now_s + self.most_s if self.jobs else inf)
             if next_s < inf:
                 self.advance(max(next_s, self.now_s + self.least_s))
@@ -103,7 +103,7 @@ class Replay:
     def advance(self, to_s: float) -> None:
         chip_seconds: Counter[Stock] = Counter()
         for attempt in list(self.attempts.values()):
-            job, end_s = attempt.job, self._end_s(attempt)
+            job, end_s = attempt.job, self.end_s(attempt)
             seconds = min(end_s, to_s) - self.now_s
             chip_seconds.update({attempt.stock: attempt.run.use.chips * seconds})
             job.time_left_s -= seconds
@@ -137,7 +137,7 @@ class Replay:
         self.attempts[job.name] = Attempt(job, job.run, start.stock, epoch_s, working_from_s)
         self.outcome.starts += 1
 
-    def _end_s(self, attempt: Attempt) -> float:
+    def end_s(self, attempt: Attempt) -> float:
         if attempt.run.stopping:
             return attempt.run.until_s
         work_s = (attempt.job.epochs_left or 0) * attempt.epoch_s / self.pace(attempt)

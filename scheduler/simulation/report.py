@@ -13,13 +13,16 @@ from gridcost.exchange.files import File
 from gridcost.fleet.catalogue import Catalogue
 from gridcost.fleet.models import Pool
 from gridcost.web import formats
+from scheduler.loading import quotas_load
+from scheduler.loading.conditions import Conditions
 from scheduler.loading.plant import Plant
 from scheduler.loading.prices import Prices
 from scheduler.loading.stocks import SupplyLoader
 from scheduler.planner.grid import Grid
 from scheduler.planner.snapshot import Snapshot
 from scheduler.simulation.baselines import POLICIES
-from scheduler.simulation.replay import Outcome, Replay, Task
+from scheduler.simulation.budgets import Budgeted, budgets_for
+from scheduler.simulation.replay import Outcome, Task
 from scheduler.simulation.sources import history_tasks, trace_tasks
 
 _ROW = "{:<16}{:>16}{:>16}{:>9}{:>14}{:>14}{:>8}{:>12}"
@@ -34,9 +37,10 @@ def simulate(
     slack: float | None,
     checkpoints: bool,
     every_s: float,
+    limits: bool,
 ) -> Iterator[str]:
     """The report, line by line as each policy is done."""
-    grid, currency = _grid(timezone.now()), Organisation.current().currency
+    grid, currency = _grid(timezone.now(), limits=limits), Organisation.current().currency
     if trace:
         tasks = trace_tasks(trace, zone, checkpoints=checkpoints)
     else:
@@ -45,30 +49,35 @@ def simulate(
     runnable = [_with_slack(task, slack, grid) for task in tasks if options(task.job.need).usable]
     if not runnable:
         raise Refused(
-            "No priced pool has the hardware for these jobs."
+            "No priced pool can run these jobs within its limits."
             if tasks
             else "No job that has ended began in that period."
         )
-    left_out = f" {len(tasks) - len(runnable):,} more fit no priced pool, and are left out." * (
-        len(tasks) > len(runnable)
-    )
+    if limits:
+        grid = replace(grid, budgets=budgets_for(runnable))
+    unfit = len(tasks) - len(runnable)
+    left_out = f" {unfit:,} more fit no priced pool, and are left out." if unfit else ""
     yield f"{len(runnable):,} jobs, on today's pools at today's prices.{left_out}"
     yield _ROW.format("Policy", "Full cost", "Marginal cost", "Late", "Mean time", "p99 time", "Starts", "Unfinished")
     if not trace:
         yield _row(
-            "same hardware", Replay(grid, POLICIES["backfill"], least_s=every_s).play(_as_ran(runnable)), currency
+            "same hardware", Budgeted(grid, POLICIES["backfill"], least_s=every_s).play(_as_ran(runnable)), currency
         )
     for name, policy in POLICIES.items():
-        yield _row(name, Replay(grid, policy, least_s=every_s).play(runnable), currency)
+        yield _row(name, Budgeted(grid, policy, least_s=every_s).play(runnable), currency)
 
 
-def _grid(now: datetime) -> Snapshot:
+def _grid(now: datetime, *, limits: bool) -> Snapshot:
     """Every pool that has a price, whether or not it takes jobs."""
     catalogue = Catalogue()
     plant = Plant(now, catalogue)
     supply, prices = SupplyLoader(now, plant, catalogue).load(Pool.objects.order_by("name"), {}), Prices(now, plant)
     stocks = (prices.priced(stock) for stock in supply.stocks if not stock.spare_cores)
-    return Snapshot(now_s=0, jobs=[], stocks=[stock for stock in stocks if stock.is_priced])
+    grid = Snapshot(now_s=0, jobs=[], stocks=[stock for stock in stocks if stock.is_priced])
+    if not limits:
+        return grid
+    rack_watts, site_watts = plant.headroom({}, Conditions(), all_ours=True)
+    return replace(grid, quotas=quotas_load(), rack_watts=rack_watts, site_watts=site_watts)
 
 
 def _period(start: date | None, end: date | None) -> tuple[datetime, datetime]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from django.db.models import Prefetch
 
-from gridcost.accounts.models import Organisation
+from gridcost.accounts.models import Organisation, Team
 from gridcost.exchange import columns
 from gridcost.exchange.files import File, Options
 from gridcost.exchange.tables.cells import MOMENT, YES_OR_NO, choice, number
@@ -16,6 +16,7 @@ from gridcost.exchange.tables.layout import Column, Layout
 from gridcost.exchange.tables.reader import Reader
 from gridcost.fleet.catalogue import Catalogue
 from gridcost.jobs import models
+from gridcost.storage import as_stored
 from scheduler.fields import LONGEST_S
 from scheduler.loading.history import Workload, timings_load
 from scheduler.planner.snapshot import Job, Need, Shape, Speed, Stock, Tier
@@ -45,11 +46,11 @@ def trace_tasks(file: File, timezone: str | None, *, checkpoints: bool) -> list[
     by_job: dict[str, list[dict[str, Any]]] = defaultdict(list)
     for row in table.rows():
         by_job[row["job"]].append(row)
-    tasks = []
-    for name, rows in by_job.items():
+    tasks, teams = [], as_stored(Team, (rows[0]["team"] or "" for rows in by_job.values()))
+    for (name, rows), team in zip(by_job.items(), teams, strict=True):
         first, ways = rows[0], [(catalogue.short_name(row["model"]), row["chips"], row["seconds"]) for row in rows]
         resumable = checkpoints if first["checkpoints"] is None else first["checkpoints"]
-        task = _task(name, first["team"] or "", first["submitted"], ways, resumable)
+        task = _task(name, team, first["submitted"], ways, resumable)
         task.job.tier, task.job.deadline_s = (
             Tier[first["priority"].upper()],
             first["deadline"] and first["deadline"].timestamp(),
@@ -81,6 +82,7 @@ def history_tasks(start: datetime, end: datetime, stocks: Sequence[Stock], *, ch
                 *_alternatives(model, chips, seconds, timings.get(_workload(attempt.job), ())),
             ]
             tasks.append(_task(str(attempt.pk), _workload(attempt.job)[0], attempt.start, ways, checkpoints))
+            tasks[-1].job.project = attempt.job.project
     return tasks
 
 

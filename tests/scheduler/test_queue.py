@@ -3,12 +3,14 @@
 from datetime import timedelta
 
 from django.conf import settings
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.utils.module_loading import import_string
 
 from gridcost.accounts.models import Team
 from gridcost.policy.services import sync
 from scheduler.models import Submission
-from tests.builders import epochs, job, one
+from tests.builders import epochs, host, job, one, site
 from tests.policy.builders import budget
 from tests.scheduler.driving import pool
 from tests.web.clients import signed_in
@@ -81,3 +83,36 @@ def test_a_running_job_shows_its_progress_and_what_it_has_spent_of_its_hold(grid
     rows = table_of(signed_in().get("/queue"), "running")
     assert [(row["Spent"], row["Hold"]) for row in rows] == [("$6.00", "$20.00"), ("Unpriced", "—")]
     assert [row["Progress"].replace(" ", "") for row in rows] == ["75%3of4epochs", "25%ofits12hlimit"]
+
+
+QUERIES = {
+    "/queue": 9,
+    "/slices": 12,
+    "/capacity": 25,
+    "/queue/submit": 5,
+    "/queue/logs/{job}": 5,
+    "/api/v1/quotas": 3,
+    "/api/v1/racks": 2,
+}
+
+
+def queries(ask, *arguments):
+    with CaptureQueriesContext(connection) as made:
+        assert ask(*arguments).status_code == 200
+    return len(made)
+
+
+def test_query_counts_are_pinned_and_a_quotes_does_not_grow(grid):
+    site(electricity_per_kwh="0.1")
+    pool("owned")
+    pool("tpus", 1, model="v5e", fixed_slices="3 x v5litepod-8")
+    budget(10**6)
+    pages, quoting = signed_in(), set()
+    for n in (1, 2):
+        host(f"gpu-{n}", rack=f"r{n}")
+        name, *_ = [grid.submit(hardware=hardware) for hardware in ["h100:8", "v5litepod-8"] * 2]
+        grid.turn()
+        made = {url: queries((grid.api if "api" in url else pages).get, url.format(job=name)) for url in QUERIES}
+        assert made == QUERIES
+        quoting.add(queries(grid.post, "quotes"))
+    assert len(quoting) == 1

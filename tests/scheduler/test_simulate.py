@@ -1,8 +1,12 @@
 import re
 
 import pytest
+from django.utils import timezone
 
-from tests.builders import epochs, job, rate
+from gridcost.accounts.models import Team
+from scheduler.models import Quota
+from tests.builders import epochs, host, job, one, rate, site
+from tests.policy.builders import budget
 
 TRACE = """\
 job,submitted,model,chips,seconds,deadline,checkpoints
@@ -46,6 +50,20 @@ def test_history_may_move_only_to_hardware_on_which_its_workload_has_been_timed(
     job("unknown", hours=55 / 60, pool="fast")
     rows = report(cli("simulate", "--start", "2026-01-05", "--slack", 10))
     assert (rows["same hardware"], rows["gridcost"]) == (("$8.00", "0%"), ("$6.08", "0%"))
+
+
+@pytest.mark.parametrize("limit", ["quota", "power", "budget"])
+def test_every_policy_keeps_to_quotas_power_limits_and_enforced_budgets(cli, tmp_path, limit):
+    site(pue=1, electricity_per_kwh=0, power_limit_kw=1.5 if limit == "power" else None)
+    host(model="v100", per_hour=8, in_service=timezone.now().date().isoformat(), base_watts=0)
+    if limit == "quota":
+        Quota.objects.create(team=one(Team, "vision"), chips=4)
+    if limit == "budget":
+        budget(25)  # It holds one job's worst case at a time.
+    rows = "".join(f"\n{name},Vision,2026-01-05 09:00,v100,4,3300,2026-01-05 10:30" for name in "ab")
+    (trace := tmp_path / "trace.csv").write_text(f"job,team,submitted,model,chips,seconds,deadline{rows}")
+    for option, late in (("--limits", "50%"), ("--no-limits", "0%")):
+        assert {row[1] for row in report(cli("simulate", trace, "--timezone", "UTC", option)).values()} == {late}
 
 
 def test_a_trace_with_a_fault_or_a_week_with_no_jobs_says_so(cli, tmp_path):

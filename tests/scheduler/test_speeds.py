@@ -1,5 +1,6 @@
 """Placing by what a workload has been seen to do."""
 
+from datetime import timedelta
 from decimal import Decimal
 
 import pytest
@@ -7,6 +8,8 @@ import pytest
 from gridcost.accounts.models import Team
 from gridcost.jobs.models import Job
 from gridcost.policy.models import Message
+from scheduler.loading.history import History
+from scheduler.loading.queue import queue_load
 from scheduler.models import Launch, SimulatedRun
 from tests.builders import egress_rate, epochs, job, one
 from tests.policy.builders import budget
@@ -61,6 +64,22 @@ def test_with_no_history_the_catalogue_ranks_by_throughput_and_gives_no_figure_f
 def test_one_teams_runs_tell_another_nothing_of_a_workloads_speed(grid, fleet):
     one(Team, "speech")
     assert {row["seconds_per_epoch"] for row in grid.quote(team="speech", **RESNET)} == {None}
+
+
+def test_timings_are_kept_between_rounds_and_read_again_for_a_new_job_or_in_time(grid, fleet):
+    kept = History()
+
+    def models(**later):
+        grid.now += timedelta(seconds=1, **later)
+        return len(kept.timings_for(queue_load(), grid.now.timestamp())["vision", "resnet"])
+
+    grid.submit(**RESNET)
+    assert models() == 2
+    grid.load("measurements", "workload,model,seconds_per_epoch\nresnet,l4,90")
+    assert (models(), models(minutes=5)) == (2, 3)
+    grid.load("measurements", "workload,model,seconds_per_epoch\nresnet,v100,90")
+    grid.submit(**RESNET)
+    assert models() == 4
 
 
 def test_measurements_stand_in_for_history(grid, fleet):

@@ -18,6 +18,7 @@ DAY = click.DateTime(["%Y-%m-%d"])
     "--slack", type=click.FloatRange(1, 1000), help="Give jobs with no deadline this many times their runtime."
 )
 @click.option("--checkpoints", is_flag=True, help="Take every job to be able to checkpoint, unless a trace says not.")
+@click.option("--limits/--no-limits", default=True, help="Keep to enforced budgets, quotas and power limits.")
 @click.option("--every", "every_s", type=click.IntRange(0, 86_400), default=60, help="The least seconds between plans.")
 @with_django
 def command(trace: Path | None, start: datetime | None, end: datetime | None, **options: Any) -> None:
