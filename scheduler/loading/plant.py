@@ -66,7 +66,7 @@ class Plant:
     def headroom(
         self, held: Mapping[str, Collection[int]], conditions: Conditions, *, all_ours: bool = False
     ) -> tuple[dict[str, float], dict[str, float]]:
-        """For racks and for sites. Hosts that another scheduler fills count at their peak, unless they are `all_ours`."""
+        """For racks and for sites. Unless they are `all_ours`, hosts in observed pools count at their peak."""
         if not (self._rack_limits or self._site_limits):
             return {}, {}
         resting: dict[tuple[str, str], float] = defaultdict(float)

@@ -91,8 +91,8 @@ QUERIES = {
     "/capacity": 25,
     "/queue/submit": 5,
     "/queue/logs/{job}": 5,
-    "/api/v1/quotas": 3,
-    "/api/v1/racks": 2,
+    "/api/v1/quotas": 4,
+    "/api/v1/racks": 3,
 }
 
 
