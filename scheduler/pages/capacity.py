@@ -14,7 +14,7 @@ from gridcost.accounts.models import Team
 from gridcost.accounts.roles import Permission
 from gridcost.web.access import actor_of, requires
 from gridcost.web.addresses import address
-from gridcost.web.columns import Number, Prose, Text
+from gridcost.web.columns import Number, Prose, Share, Text
 from gridcost.web.downloads import render_page
 from gridcost.web.forms import posted, refusals_shown_on
 from gridcost.web.navigation import Link, Section
@@ -84,6 +84,7 @@ def _pools_table() -> Table:
         Text("Hardware", "models"),
         Number("Chips in use", "in_use"),
         Number("Limit", "chips"),
+        Share("Full", lambda row: row.in_use / row.chips if row.chips else None),
         Prose("Note", "note"),
     ]
     return Table(
