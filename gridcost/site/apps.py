@@ -1,4 +1,3 @@
-import gc
 from importlib import import_module
 
 from django.apps import AppConfig
@@ -9,5 +8,3 @@ class SiteConfig(AppConfig):
 
     def ready(self) -> None:
         import_module("gridcost.site.celery")  # Every `shared_task` binds to this app.
-        # Imports, pricing and planning keep millions of objects alive, which the collector would walk again and again.
-        gc.set_threshold(200_000)

@@ -12,7 +12,6 @@ from celery.signals import celeryd_after_setup, setup_logging
 from celery.utils.log import get_multiprocessing_logger
 from django.conf import settings
 from kombu.exceptions import OperationalError
-from redis import RedisError
 
 from gridcost.site import logs
 
@@ -58,6 +57,8 @@ class WakeUp(Task):  # type: ignore[type-arg]
             heartbeat(WORKERS[queue], self.name)
 
     def apply_async(self, *args: Any, **options: Any) -> Any:
+        from redis import RedisError  # It is slow to import, and most commands send nothing.
+
         if time.monotonic() < WakeUp.resting_until:
             return None
         try:
