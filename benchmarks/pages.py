@@ -39,7 +39,7 @@ def main(home: Path | None, only: str, seconds: float, cap: float) -> None:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         installation = stack.enter_context(Installation(folder, home=home and home.resolve()))
         if not home:
-            installation.up(0, "--demo")
+            installation.up(demo=True)
         os.environ["GRIDCOST_HOME"] = str(installation.home)
         stack.enter_context(django_ready())
         from benchmarks import pages_addresses, pages_chores

@@ -58,6 +58,7 @@ class Job(models.Model):
             *(models.Index(fields=[name, "start"], name=f"job_{name}") for name in ("team", "workload", "state")),
             *(models.Index(fields=[name], name=f"job_{name}") for name in ("project", "user", "end")),
             models.Index(fields=["team", "workload", "start"], condition=~Q(workload=""), name="job_team_workload"),
+            models.Index(fields=["team", "name"], name="job_team_name"),
             GinIndex(OpClass(Upper("name"), "gin_trgm_ops"), name="job_name_parts"),  # For `name__icontains`.
         ]
 

@@ -5,20 +5,22 @@ entries, until none that is left could overtake those found.
 """
 
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, timedelta
 from math import inf
 from typing import Any
 
 from django.db.models import BigIntegerField, F, QuerySet
+from django.db.models.expressions import Combinable
 from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Cast
 
 from gridcost.jobs.models import Job
-from gridcost.ledger.cuts import HARDWARE, PAYER
+from gridcost.ledger.cuts import HARDWARE
 from gridcost.ledger.figures import Use
 from gridcost.ledger.models import SHORT_JOB, Entry, JobTotal, UnknownJob
 from gridcost.ledger.sums import CostRow, Where, cost_row, entries_matching, entry_sums
 
+_FEW_DAYS = 3
 _DEPTHS = (1, 8, 64)  # How many jobs are tried for each that is wanted, before all are summed after all.
 
 
@@ -39,16 +41,23 @@ def dearest_jobs(start: date, end: date, where: Where, count: int) -> list[CostR
 
 def _rankings(start: date, end: date, where: Where) -> list[QuerySet[Any]]:
     """Between them, every job that may match, with the `most` that it may have cost."""
-    names = [where[name] for name in (*PAYER, *HARDWARE) if name in where]
+    names = [where[name] for name in ("project", *HARDWARE) if name in where]
     jobs = JobTotal.objects.filter(last_day__gte=start, first_day__lt=end, names__contains=names)
     plain = jobs.filter(ceiling=None, last_day__lt=min(end, date.max - SHORT_JOB) + SHORT_JOB)
-    plain = plain.filter(team=where["team"]) if "team" in where else plain
+    others = jobs.exclude(ceiling=None)
     if "component" in where:
-        amount = Cast(KeyTextTransform(where["component"], "components"), BigIntegerField())
-        plain = plain.filter(components__has_key=where["component"]).annotate(most=amount)
-    else:
-        plain = plain.annotate(most=F("amount"))
-    return [plain, jobs.exclude(ceiling=None).annotate(most=F("ceiling"))]
+        plain = plain.filter(components__has_key=where["component"])
+    if "team" in where:
+        plain, others = plain.filter(team=where["team"]), others.filter(names__contains=[where["team"]])
+    return [plain.annotate(most=_most(end - start, where)), others.annotate(most=F("ceiling"))]
+
+
+def _most(length: timedelta, where: Where) -> Combinable:
+    """What a plain job can have cost. Only `amount` itself has an index, and adding 0 keeps PostgreSQL from it."""
+    if "component" in where:
+        return Cast(KeyTextTransform(where["component"], "components"), BigIntegerField())
+    # Down that index, a few days' jobs are far between, and those on cheap hardware are below millions of others.
+    return F("amount") + 0 if length.days < _FEW_DAYS or where.keys() & HARDWARE else F("amount")
 
 
 def _candidates(rankings: Sequence[QuerySet[Any]], count: int) -> tuple[list[str], float]:
