@@ -42,7 +42,8 @@ def main(home: Path, hosts: int, jobs: int, day_count: int, telemetry_days: int)
         with _step("Pricing"):
             scale_grid.only_price(yesterday, now)
         with _step("The queue"):
-            scale_grid.queue_add(jobs // 10, now)
+            scale_grid.slices_add(hosts, now.date())
+            scale_grid.queue_add(range(jobs * 11 // 20), now)
         with scale_copies.in_bulk():
             with _step("Copies"):
                 scale_copies.day_copy(yesterday, list(days(first, yesterday)))

@@ -17,7 +17,7 @@ from gridcost.accounts.models import AuditEvent, Team
 from gridcost.clock import DAY, HOUR_MS, UTC_ZONE, days, midnight, next_month, to_ms
 from gridcost.exchange.files import File
 from gridcost.exchange.services import import_save
-from gridcost.fleet.models import Backend, Host, Pool, Site, Terms
+from gridcost.fleet.models import Backend, Host, Pool, Rate, Site, Terms
 from gridcost.fleet.services import rows_save
 from gridcost.jobs.models import Egress, Job, State
 from gridcost.jobs.records import AttemptRecord
@@ -134,16 +134,31 @@ def only_price(first: date, now: datetime) -> None:
     posting.sync()
 
 
-def queue_add(count: int, now: datetime) -> None:
-    """Jobs for the simulated pool, of which one round of the dispatcher starts as many as it may."""
-    teams = Team.objects.in_bulk(field_name="name")
-    work = dict(zip((f"queued-{n}" for n in range(count)), cycle(_WORKLOADS), strict=False))
+def slices_add(hosts: int, today: date) -> None:
+    """A simulated pool of fixed TPU slices, with 2.4 chips for each owned host."""
+    sizes = {8: hosts // 10, 16: hosts // 20, 256: hosts // 320}
+    settings = {"fixed_slices": ", ".join(f"{count} x v6e-{chips}" for chips, count in sizes.items() if count)}
+    pool = Pool.objects.create(name="slices", backend=Backend.SIMULATED, settings=settings)
+    # Written directly, since saving a rate has every day priced again.
+    terms = {"model": "v6e", "vendor": "Cloud", "price_per_chip_hour": Decimal("2.7"), "terms": Terms.ON_DEMAND}
+    Rate.objects.create(pool=pool, site=builders.one(Site, "region"), start=midnight(today, UTC_ZONE), **terms)
+
+
+def queue_add(numbers: range, now: datetime) -> None:
+    """Jobs for the simulated pools, of which two rounds of the dispatcher start as many as they may."""
+    teams, dice = Team.objects.in_bulk(field_name="name"), random.Random(1)
+    work = dict(zip((f"queued-{n}" for n in numbers), cycle(_WORKLOADS), strict=False))
     labels = {name: {"name": name, "project": each.project, "workload": each.name} for name, each in work.items()}
     copy_in(jobs := [Job(team=teams[work[name].team], state=State.QUEUED, **labels[name]) for name in work])
-    asked = {"command": ["true"], "hardware": ["h100:4"], "max_runtime": "48h"}
-    specs = {job: json.dumps({"team": work[job.name].team, **labels[job.name], **asked}) for job in jobs}
+    specs = {job: json.dumps({"team": work[job.name].team, **labels[job.name], **_asked(dice)}) for job in jobs}
     Submission.objects.bulk_create(Submission(job=j, spec=specs[j], submitted=now, waiting_since=now) for j in jobs)
-    dispatch(Conditions())
+    for _ in range(2):
+        dispatch(Conditions())
+
+
+def _asked(dice: random.Random) -> dict[str, object]:
+    hardware = dice.choice(["h100:4", "h100:4", "h100:8", "v6e-4", "v6e-8", "v6e-16"])
+    return {"command": ["true"], "hardware": [hardware], "max_runtime": dice.choice(["6h", "24h", "48h"])}
 
 
 def paperwork_add(month: date) -> None:
