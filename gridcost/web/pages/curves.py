@@ -10,8 +10,9 @@ from django.utils import timezone
 
 from gridcost.accounts.roles import Permission
 from gridcost.analytics import curves as analytics
+from gridcost.analytics import summaries
 from gridcost.analytics.curves import BreakEven, Point
-from gridcost.analytics.speeds import RUNS, Speed, speeds_of, workloads
+from gridcost.analytics.speeds import LATEST_RUNS, RUNS, Speed, speeds_of, workloads
 from gridcost.analytics.wording import spelt_as
 from gridcost.ledger.offers import Offer, offers
 from gridcost.storage import snapshot
@@ -42,6 +43,8 @@ def curves(request: HttpRequest) -> HttpResponseBase:
         "form": workload_form(workload, known, by=by),
         "workload": workload,
         "by": by,
+        "latest_runs": LATEST_RUNS,
+        "summarising": summaries.pending(),
         "tabs": TABS,
         "has_speeds": bool(speeds),
         "has_runs": any(speed.source == RUNS for speed in speeds),

@@ -43,12 +43,12 @@ def test_the_workloads_page_lists_the_largest_spend_first_and_an_engineer_only_t
     assert [list(row.values()) for row in table_of(signed_in().get("/workloads"), "workloads")] == [
         ["bert", "1", "—", "—", "—", "—", "—", "$50.00"],
         ["resnet", "4", "14", "$1.00 on 1 × h100", "$1.50 on 1 × h100", "—", "$1.07", "$15.00"],
+        ["Total", "5", "14", "", "", "", "", "$65.00"],
     ]
     given.job("theirs", pool="quick", workload="speech", team="speech")
     posting.sync()
-    assert [row["Workload"] for row in table_of(signed_in("engineer", "speech").get("/workloads"), "workloads")] == [
-        "speech"
-    ]
+    page = signed_in("engineer", "speech").get("/workloads")
+    assert [row["Workload"] for row in table_of(page, "workloads")] == ["speech", "Total"]
 
 
 def test_both_costs_are_shown_with_their_evidence_when_they_rank_differently():
