@@ -60,9 +60,9 @@ def to_finish(run: Run, planned_epochs: int) -> Finish | None:
     if not (costs and run.parts) or run.figures.unpriced or left <= 0:
         return None
     under_way = sum(each.components.total() for each in run.epochs if not (each.lost or each.epoch.end))
-    cost = max(round(left * median(costs)) - under_way, 0)
+    cost = max(round(left * median(costs)) - under_way - run.since_last_epoch, 0)
     kept = sum(each.components.total() for each in run.epochs if not each.lost)
-    overhead = max(run.figures.amount / kept, 1) if kept > 0 else 1
+    overhead = max((run.figures.amount - run.since_last_epoch) / kept, 1) if kept > 0 else 1
     return Finish(left, cost, round(cost * overhead), left * median(each.seconds or 0 for each in latest))
 
 

@@ -83,6 +83,16 @@ class Run:
         return per(so_far, sum(not run.pending for run in self._completed)) if described else None
 
     @property
+    def since_last_epoch(self) -> int:
+        """What it has cost, while running, since then. An epoch that is only reported once it ends is in this."""
+        return self.epochs[-1].gap_cost if self.epochs and self.epochs[-1].attempt == self._running else 0
+
+    @property
+    def _running(self) -> int:
+        """The number of the attempt that is running, or 0."""
+        return len(self.attempts) if self.attempts and self.attempts[-1].state == State.RUNNING else 0
+
+    @property
     def lost_cost(self) -> int | None:
         return self.parts["lost"] if self.parts else None
 

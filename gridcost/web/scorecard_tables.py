@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
 from typing import Any
 
 from django.template.defaultfilters import pluralize
@@ -9,6 +10,7 @@ from django.utils.html import format_html
 
 from gridcost.analytics.evidence import FEWEST_RUNS
 from gridcost.analytics.ranking import WEIGHED, Standing
+from gridcost.analytics.results import Result
 from gridcost.analytics.scorecards import FIGURES, IN_MONEY, OF_ORDERS, Score
 from gridcost.exchange.writer import Field
 from gridcost.web import formats
@@ -53,6 +55,12 @@ class Evidenced(Column):
     def exported(self, value: Any) -> Any:
         return self.plain.exported(value)
 
+    @cached_property
+    def _extremes(self) -> list[Any]:
+        """The values that decide the column's places."""
+        values = sorted(filter(None, map(self.of, self.scores)))
+        return values[:1] + values[-1:]
+
     def marked(self, row: Score, text: str) -> str:
         figure, noun = row.evidence[self.name], "order" if self.name in OF_ORDERS else "run"
         of_all_runs = noun == "run" and figure.runs == row.runs
@@ -60,18 +68,20 @@ class Evidenced(Column):
             return text
         # Written with the column's values, so that they have the same places and the figure lies between them.
         bounds = [_bound(self.name, bound)(row) for bound in ("low", "high")]
-        low, high, *_ = self.shown([*bounds, *map(self.of, self.scores)], self.currency)
+        low, high, *_ = self.shown([*bounds, *self._extremes], self.currency)
         interval = "too few" if not figure.enough else low if low == high and low[0] in "<>" else f"{low} to {high}"
         runs = "" if of_all_runs else f"{figure.runs} {noun}{pluralize(figure.runs)}: "
         return format_html('{}<small class="interval">{}{}</small>', text, runs, interval)
 
 
-def hardware_of(score: Score) -> str:
+def hardware_of(score: Result) -> str:
     return f"{formats.number(score.setup.chips)} × {score.setup.model or 'chips'}"
 
 
-def label_of(score: Score) -> str:
-    return " · ".join(filter(None, [score.setup.vendor, hardware_of(score), score.setup.precision, score.setup.pool]))
+def label_of(score: Result, *, vendor: bool = True) -> str:
+    """What most often tells rows apart comes first, as a long name is cut short."""
+    setup = score.setup
+    return " · ".join(filter(None, [hardware_of(score), setup.pool, setup.precision, setup.vendor if vendor else ""]))
 
 
 def cost_table(scores: Sequence[Score], picked: Score | None, runs: Link, currency: str) -> Table:
@@ -97,6 +107,7 @@ def cost_table(scores: Sequence[Score], picked: Score | None, runs: Link, curren
 
 
 def speed_table(scores: Sequence[Score], runs: Link, currency: str) -> Table:
+    trimmed = sum(score.benchmark_seconds is not None for score in scores)  # It is for a few runs that rarely fail.
     columns = [
         Text("Setup", label_of, runs),
         *(
@@ -104,7 +115,7 @@ def speed_table(scores: Sequence[Score], runs: Link, currency: str) -> Table:
             for name in ("seconds_per_epoch", "wall_seconds")
             for column in _figure(Duration, name, scores, currency)
         ),
-        Duration("Trimmed mean", "benchmark_seconds"),
+        Duration("Trimmed mean", "benchmark_seconds", on_page=2 * trimmed >= len(scores)),
         *(
             column
             for name in ("kwh_per_epoch", "carbon_kg_per_epoch")
@@ -149,7 +160,8 @@ def entries_table(standings: Sequence[Standing], link: Link, currency: str) -> T
     scores = [entry for standing in standings for entry in standing.entries]
     columns = [
         Text("Workload", "setup.workload", link),
-        Text("Setup", label_of, link),
+        Text("Vendor", "setup.vendor"),
+        Text("Setup", lambda score: label_of(score, vendor=False), link),
         Number("Runs", "runs"),
         *(column for name in IN_MONEY for column in _figure(Money, name, scores, currency)),
     ]

@@ -54,7 +54,7 @@ def headlines(findings: Iterable[Finding]) -> list[Finding]:
     groups: dict[object, list[Finding]] = defaultdict(list)
     for number, each in enumerate(findings):
         groups[(each.kind, each.team, each.theme, bool(each.overlaps)) if each.theme else number].append(each)
-    return sorted(map(_together, groups.values()), key=lambda each: -each.amount)
+    return sorted(map(_together, groups.values()), key=lambda each: (bool(each.overlaps), -each.amount))
 
 
 def _together(alike: Sequence[Finding]) -> Finding:
@@ -66,7 +66,7 @@ def _together(alike: Sequence[Finding]) -> Finding:
         subject=f"{len(alike):,} {largest.theme}",
         amount=sum(each.amount for each in alike),
         cash=sum(each.cash for each in alike),
-        evidence=f"The largest is {largest.job}: {largest.evidence}",
+        evidence=f"{largest.evidence} That is for the largest, {largest.job}.",
         measured=all(each.measured for each in alike),
         job="",
         overlaps=largest.overlaps and "larger savings on the same jobs",

@@ -77,9 +77,9 @@ def findings(judged: Sequence[Paid]) -> Iterator[Finding]:
 def _moved(paid: Paid, wait_ms: int, cheaper_per_kwh: float) -> Iterator[Finding]:
     kwh = paid.kwh
     amount = kwh * cheaper_per_kwh * MICROS
-    if wait_ms and amount > MARGIN * abs(paid.cash):
+    if wait_ms and (power := abs(paid.cash)) and amount > MARGIN * power:
         evidence = (
-            f"Started {wait_ms / HOUR_MS:.1f} hours later, its {kwh:,.1f} kWh would have cost {cheaper_per_kwh:.3g} "
-            "less each, with cooling. This assumes an even draw, and free chips then."
+            f"Started {wait_ms / HOUR_MS:.1f} hours later, its {kwh:,.1f} kWh would have cost {amount / power:.0%} "
+            "less, with cooling. This assumes an even draw, and free chips then."
         )
         yield paid.finding(Kind.OFF_PEAK, amount, amount, evidence, measured=False)

@@ -2,6 +2,7 @@
 
 from gridcost.analytics.curves import Point
 from gridcost.analytics.speeds import RUNS
+from gridcost.analytics.wording import counted
 from gridcost.fleet.catalogue import CPU
 from gridcost.web.formats import number
 
@@ -31,4 +32,6 @@ def basis_label(point: Point) -> str:
     if speed.source != RUNS:
         return "Measurement"
     elsewhere = speed.pool and not (point.offer and point.offer.place.pool == speed.pool)
-    return f"{speed.runs:,} run{'' if speed.runs == 1 else 's'}{f' in {speed.pool}' if elsewhere else ''}"
+    pools = speed.pool.split(" + ")
+    where = f" in {len(pools)} pools" if pools[1:] else f" in {speed.pool}"
+    return counted(speed.runs, "run") + (where if elsewhere else "")

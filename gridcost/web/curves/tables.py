@@ -17,11 +17,11 @@ _HOURLY = {"Fixed cost an hour": "fixed_per_hour", "Idle energy an hour": "idle_
 
 
 class FineMoney(Money):
-    """Settings differ by less than a cent an epoch, and there are many epochs."""
+    """Where epochs are cheap, settings differ by less than a cent, and there are many epochs."""
 
     def shown(self, values: Sequence[Any], currency: str) -> list[str]:
         amounts = [value or 0 for value in values]
-        places = max(money_places(amounts, currency), 4 if max(amounts, default=0) < 100 * MICROS else 0)
+        places = max(money_places(amounts, currency), 4 if max(amounts, default=0) < 5 * MICROS else 0)
         return [money(value, currency, places) for value in values]
 
 

@@ -1,6 +1,8 @@
 """Savings, ranked in money."""
 
 from collections import Counter
+from collections.abc import Sequence
+from typing import Any
 
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponseBase, QueryDict
@@ -25,7 +27,12 @@ from gridcost.web.scope import Scope
 from gridcost.web.tables import Table
 
 
-class Cash(Money):
+class Amount(Money):
+    """Each is rounded by itself, so that no row's cash reads as more than its saving."""
+
+    def shown_with_total(self, values: Sequence[Any], total: Any, currency: str) -> list[str]:
+        return self.shown([*values, total], currency)
+
     def marked(self, row: Saving, text: str) -> str:
         return "None" if self.of(row) == 0 else text
 
@@ -68,12 +75,12 @@ def _table(rows: QuerySet[Saving], total: Saving | None, period: Period, currenc
 
     columns = [
         Text("Kind", lambda each: each.kind.capitalize(), comparison_url, "kind"),
-        Text("On", "subject", lambda each: evidence_url(each, period), "subject"),
+        Prose("On", "subject", lambda each: evidence_url(each, period), "subject"),
         Text("Team", "team", order="team"),
         Prose("Evidence", evidence),
         Text("Basis", lambda each: "Measured" if each.measured else "Assumed", on_page=False),
-        Cash("Of which cash", lambda each: None if each.overlaps else each.cash, order="cash"),
-        Money("Saving", lambda each: None if each.overlaps else each.amount, order="amount"),
+        Amount("Of which cash", lambda each: None if each.overlaps else each.cash, order="cash"),
+        Amount("Saving", lambda each: None if each.overlaps else each.amount, order="amount"),
     ]
     return Table("savings", columns, rows, total, f"None of these is among the largest {LISTED:,}.", page_size=25)
 

@@ -65,7 +65,10 @@ def _ranked(scores: Sequence[Score], name: str) -> list[Score]:
 
 def _chart(name: str, ranked: Sequence[Score], scores: Sequence[Score], currency: str) -> Chart:
     colours = vendor_colours([score.setup.vendor for score in scores])
-    bars = [(label_of(s), colours.get(s.setup.vendor, "other"), getattr(s, name)) for s in ranked[:CHARTED]]
+    alike = len({label_of(score, vendor=False) for score in ranked}) < len(ranked)
+    bars = [
+        (label_of(s, vendor=alike), colours.get(s.setup.vendor, "other"), getattr(s, name)) for s in ranked[:CHARTED]
+    ]
     return ranking_chart(FIGURES[name], bars, currency)
 
 

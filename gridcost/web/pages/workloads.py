@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
+from operator import attrgetter
 from typing import Any
 
 from django.http import HttpRequest, HttpResponseBase
@@ -17,12 +18,11 @@ from gridcost.storage import snapshot
 from gridcost.web import formats
 from gridcost.web.access import requires
 from gridcost.web.addresses import address
-from gridcost.web.columns import Change, Cost, Money, Number, Text
-from gridcost.web.context import organisation_of
+from gridcost.web.columns import Change, Column, Cost, Money, Number, Text
 from gridcost.web.downloads import render_page
 from gridcost.web.navigation import Link, Section
 from gridcost.web.scope import Scope
-from gridcost.web.scorecard_tables import hardware_of
+from gridcost.web.scorecard_tables import label_of
 from gridcost.web.tables import Table
 
 _STEP, _HEIGHT = 6, 18
@@ -32,8 +32,20 @@ _LINE = (
 )
 
 
-class UnitCost(Money):
+@dataclass(frozen=True)
+class EpochCost(Money):
+    """Over the hardware that it was on. Workloads' epochs differ a thousandfold, so each has places of its own."""
+
+    _: KW_ONLY
+    hardware: Callable[[Any], str | None] = lambda row: None
     sums = False
+
+    def shown(self, values: Sequence[Any], currency: str) -> list[str]:
+        return [formats.money(value, currency) for value in values]
+
+    def marked(self, row: Any, text: str) -> str:
+        hardware = self.hardware(row)
+        return format_html('{}<small class="interval">{}</small>', text, hardware) if hardware else text
 
 
 @dataclass(frozen=True)
@@ -62,12 +74,12 @@ def workloads(request: HttpRequest) -> HttpResponseBase:
         "earlier": earlier,
         "weeks": TREND_WEEKS,
         "summarising": summaries.pending(),
-        "workloads": _table(found, trends(period, earlier, team), scope, organisation_of(request).currency),
+        "workloads": _table(found, trends(period, earlier, team), scope),
     }
     return render_page(request, "procurement/workloads.html", context)
 
 
-def _table(found: Sequence[Workload], trend: dict[str, Trend], scope: Scope, currency: str) -> Table:
+def _table(found: Sequence[Workload], trend: dict[str, Trend], scope: Scope) -> Table:
     def page(name: str) -> Callable[[Workload], str]:
         return lambda each: address(reverse(name), {"workload": each.name})
 
@@ -78,23 +90,30 @@ def _table(found: Sequence[Workload], trend: dict[str, Trend], scope: Scope, cur
         now, before = each.cost_per_epoch, trend[each.name].before
         return now / before - 1 if now is not None and before else None
 
-    def told(result: Result | None) -> str | None:
-        return result and f"{formats.money(result.cost_per_epoch, currency)} on {hardware_of(result)}"
-
     columns = [
         Text("Workload", "name", page("scorecards")),
         Number("Runs", "runs", jobs),
         Number("Succeeded", "succeeded", on_page=False),
         Number("Epochs", lambda each: each.epochs or None),
-        Text("Cheapest epoch", lambda each: told(each.cheapest), page("curves")),
-        Text("Dearest epoch", lambda each: told(each.dearest)),
+        *_epoch_on("Cheapest", attrgetter("cheapest"), page("curves")),
+        *_epoch_on("Dearest", attrgetter("dearest"), page("curves")),
         Trending("Trend", change, line=lambda each: trend[each.name].weeks),
-        UnitCost("Cost per epoch", "cost_per_epoch"),
+        EpochCost("Cost per epoch", "cost_per_epoch"),
         Cost("Spent", "figures"),
     ]
     counts = {name: sum(getattr(each, name) for each in found) for name in ("runs", "succeeded", "epochs")}
     total = Workload("", **counts, figures=Totals.of(each.figures for each in found), cheapest=None, dearest=None)
     return Table("workloads", columns, found, total, page_size=25)
+
+
+def _epoch_on(which: str, result: Callable[[Workload], Result | None], link: Callable[[Workload], str]) -> list[Column]:
+    def hardware(each: Workload) -> str | None:
+        return label_of(found, vendor=False) if (found := result(each)) else None
+
+    def cost(each: Workload) -> int | None:
+        return found.cost_per_epoch if (found := result(each)) else None
+
+    return [EpochCost(f"{which} epoch", cost, link, hardware=hardware), Text(f"{which} on", hardware, on_page=False)]
 
 
 urlpatterns = [path("workloads", workloads, name="workloads")]

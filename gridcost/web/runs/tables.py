@@ -1,5 +1,6 @@
 """The tables of a job's page."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from operator import itemgetter
 
@@ -41,14 +42,17 @@ def parts_table(run: Run, scope: Scope) -> Table:
         "throttling": "?epochs-sort=-Throttled#epochs-table",
         "stalls": "?epochs-sort=-In+transfers#epochs-table",
         "egress": scope.url("entries", component=Component.EGRESS),
+        "since": "#epochs-table",
         "": scope.url("entries"),
     }
     columns = [
-        Text("Part", lambda row: PARTS[row[0]], lambda row: links[row[0]]),
+        Text("Part", lambda row: PARTS.get(row[0], "Since its last epoch"), lambda row: links[row[0]]),
         _share_of(run.figures.amount),
         Money("Cost", itemgetter(1), lambda row: links[row[0]]),
     ]
-    rows = [(name, amount) for name, amount in (run.parts or {}).items() if amount]
+    parts = Counter(run.parts)
+    parts.update(gaps=-run.since_last_epoch, since=run.since_last_epoch)
+    rows = [(name, amount) for name, amount in parts.items() if amount]
     return Table("parts", columns, rows, ("", run.figures.amount), "Nothing is priced for this job yet.")
 
 
@@ -66,7 +70,7 @@ def runs_table(run: Run, runs: Sequence[Run], best: Run, placed: Mapping[int, Pl
         Text("Precision", "job.precision"),
         Number("Epochs", "epochs_completed"),
         Duration("Time per epoch", "median_epoch_seconds"),
-        Ratio("Against the best", lambda each: Comparison(each, best).time_ratio),
+        Ratio("Time against the best", lambda each: Comparison(each, best).time_ratio),
         Money("An epoch's own cost", "median_epoch_cost", url),
         Money("All-in per epoch", "cost_per_epoch", on_page=False),
         Money("Extra cost", lambda each: Comparison(each, best).extra_cost or None, url),

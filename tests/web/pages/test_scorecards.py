@@ -42,7 +42,7 @@ def test_a_workload_is_found_whatever_its_case():
 def test_the_workloads_page_lists_the_largest_spend_first_and_an_engineer_only_their_teams():
     assert [list(row.values()) for row in table_of(signed_in().get("/workloads"), "workloads")] == [
         ["bert", "1", "—", "—", "—", "—", "—", "$50.00"],
-        ["resnet", "4", "14", "$1.00 on 1 × h100", "$1.50 on 1 × h100", "—", "$1.07", "$15.00"],
+        ["resnet", "4", "14", "$1.00 1 × h100 · thrifty", "$1.50 1 × h100 · quick", "—", "$1.07", "$15.00"],
         ["Total", "5", "14", "", "", "", "", "$65.00"],
     ]
     given.job("theirs", pool="quick", workload="speech", team="speech")

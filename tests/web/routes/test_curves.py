@@ -64,9 +64,9 @@ def test_the_page_says_which_is_cheapest_and_from_when():
     page = signed_in().get("/curves")
     assert f"{RENTED} is the cheapest for hardware that is seldom busy. From {share:.0%} of the time" in text_of(page)
     assert [(row["Speed from"], row["At 100%"]) for row in table_of(page, "curves")] == [
-        ("1 run", "$9.5000"),
-        ("1 run in owned", "$16.0000"),
-        ("1 run in owned", "$24.0000"),
+        ("1 run", "$9.50"),
+        ("1 run in owned", "$16.00"),
+        ("1 run in owned", "$24.00"),
     ]
     assert table_of(page, "break-evens")[-1]["Break-even"] == "67%"
 
