@@ -21,6 +21,7 @@ class Lane:
     priority: str = "standard"
     rest_hours: float = 3  # The mean pause between runs.
     failure_share: float = 0.05
+    weekend_off_share: float = 0.4  # Of the runs that would start at a weekend, those that wait for Monday.
     # In days from the making of the demo.
     begins: int | None = None
     ends: int | None = None
@@ -93,6 +94,8 @@ LANES = (
     Lane("vit-video", "vision/video", VIT, "h100:8", "dallas-h100-03", rest_hours=1),
     Lane("fold-enzyme", "biology/structures", FOLDING, "h100:8", "dallas-h100-04", precision="fp32", rest_hours=1),
     LEAKING,
+    Lane("safety-sft", "language/safety", LLM, "a100:32", "cloud-a100", precision="fp16", weekend_off_share=1),
+    Lane("fold-binder", "biology/antibodies", FOLDING, "a100:8", "cloud-a100", precision="fp16", begins=-18),
     # On pools that it dispatches to.
     Lane("asr-telephone", "speech/transcription", CONFORMER, "a100:8", "dallas-a100-01"),
     Lane("fold-screen", "biology/antibodies", FOLDING, "a100:8", "dallas-a100-02"),

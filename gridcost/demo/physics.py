@@ -17,8 +17,8 @@ Floats = NDArray[np.float64]
 WELL_FED = 0.94
 THROTTLED_PACE = 0.7
 THERMAL_SLOWDOWN = 0x20  # NVIDIA's bit for it.
-_ROOM_CELSIUS = {"oslo": 20, "dallas": 23}
-_LOAD_RISE_CELSIUS, _THROTTLING_INLET_CELSIUS = 47, 39
+_ROOM_CELSIUS = {"oslo": 20, "dallas": 21}
+_LOAD_RISE_CELSIUS, _THROTTLING_INLET_CELSIUS = 47, 38.5
 _HOTTEST_HOUR_UTC = 21  # Mid-afternoon in Dallas.
 
 
@@ -60,7 +60,7 @@ def inlet_celsius(host: Host, times_s: Floats, calendar: Calendar) -> Floats:
     """Once its cooling has failed, the hot rack is warm all day, and too warm in the afternoon."""
     afternoon = np.cos((times_s / 3600 - _HOTTEST_HOUR_UTC) * 2 * pi / 24)
     failed = (times_s >= calendar.at(RACK_HOT_FROM).timestamp()) & (host.rack == HOT_RACK)
-    inlet: Floats = _ROOM_CELSIUS[host.site] + afternoon + failed * (10 + 8 * np.maximum(afternoon, 0))
+    inlet: Floats = _ROOM_CELSIUS[host.site] + afternoon + failed * (14.5 + 6 * np.maximum(afternoon, 0))
     return inlet
 
 

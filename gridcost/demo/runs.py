@@ -12,7 +12,6 @@ from gridcost.demo.grid import HOSTS
 from gridcost.demo.lanes import Lane
 from gridcost.demo.physics import THROTTLED_PACE, WELL_FED, Stay, throttled_share
 
-# Whole hours, and a multiple of eight, so that hourly readings fall in the middle of each of its quarters.
 STARVED_LENGTH = 120 * HOUR
 _PREEMPTED_SHARE = 0.45
 _LETTERS = "bcdfghjkmnpqrstvwxz23456789"

@@ -11,7 +11,6 @@ from gridcost.demo.lanes import LANES, STARVED, Lane
 from gridcost.demo.runs import Run, run_of, starved_run_of
 
 _SATURDAY = 5
-_LEFT_FOR_MONDAY = 0.4  # Of the runs that end at a weekend.
 
 
 def observed_runs(calendar: Calendar, since: datetime, until: datetime) -> list[Run]:
@@ -47,7 +46,7 @@ def _runs(lane: Lane, calendar: Calendar, since: datetime, until: datetime) -> I
     while start < until and is_active(lane, calendar, start):
         if starvings and start >= starvings[0]:
             del starvings[0]
-            run = starved_run_of(lane, start.replace(minute=0, second=0) + HOUR, calendar)
+            run = starved_run_of(lane, start, calendar)
         else:
             run = run_of(lane, start, calendar)
         yield run
@@ -58,6 +57,6 @@ def _after_rest(lane: Lane, end: datetime, calendar: Calendar) -> datetime:
     """Lanes with short rests are pipelines. The others wait for people, who are away at weekends."""
     random = Random(f"{lane.name} rests {end.timestamp()}")
     day = day_of(end, calendar.zone)
-    if 2 < lane.rest_hours < 24 and day.weekday() >= _SATURDAY and random.random() < _LEFT_FOR_MONDAY:
-        end = midnight(day + (7 - day.weekday()) * DAY, calendar.zone) + 7 * HOUR
+    if 2 < lane.rest_hours < 24 and day.weekday() >= _SATURDAY and random.random() < lane.weekend_off_share:
+        end = midnight(day + (7 - day.weekday()) * DAY, calendar.zone)
     return (end + random.uniform(0.1, 1.9) * lane.rest_hours * HOUR).replace(microsecond=0)

@@ -15,7 +15,7 @@ class Workload(NamedTuple):
 
 LLM = Workload(
     *("llm-7b-finetune", 10, 245_760, 4096, (1.9, 0.92), 310),
-    {"h100:8": 216, "mi300x:8": 205, "v5p:16": 118, "v5p:8": 224},
+    {"h100:8": 216, "mi300x:8": 205, "a100:32": 124, "v5p:16": 118, "v5p:8": 224},
 )
 VIT = Workload(
     *("vit-large-pretrain", 16, 14_197_122, 0, (6.4, 2.3), 90),

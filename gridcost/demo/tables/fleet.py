@@ -113,7 +113,7 @@ def _contracts(calendar: Calendar) -> str:
 replacement_days,replacement_penalty
 Aster supply agreement,{grid.ASTER},{signed},{signed + 3 * year},4500000,84,0.5,5,5,120
 Birch supply agreement,{grid.BIRCH},{signed},{calendar.day(70)},550000,70,0.5,5,7,90
-Cirrus spend commitment,{grid.CLOUD},{calendar.first_day},{calendar.first_day + year},2000000,,,,,
+Cirrus spend commitment,{grid.CLOUD},{calendar.first_day},{calendar.first_day + year},2400000,,,,,
 """
 
 
