@@ -2,7 +2,8 @@
 
 import random
 from collections.abc import Iterator
-from datetime import date, time, timedelta
+from dataclasses import replace
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 
 import numpy as np
@@ -11,7 +12,7 @@ from benchmarks.ingest_workload import DEVICES_PER_HOST, ENERGY, POWER, SCRAPE_M
 from gridcost.clock import DAY, UTC_ZONE, midnight, to_ms
 from gridcost.fleet.models import Host, Pool, Site
 from gridcost.fleet.services import rows_save
-from gridcost.jobs.models import Epoch, Job
+from gridcost.jobs.models import Epoch, Job, State
 from gridcost.jobs.records import AttemptRecord
 from gridcost.jobs.services import attempts_record, epochs_save
 from telemetry import services
@@ -19,6 +20,7 @@ from telemetry.times import now_ms
 from tests import builders
 
 DAY_MS = 86_400_000
+METRICS = (ENERGY, POWER, "DCGM_FI_DEV_GPU_UTIL")
 TEAMS, POOLS, EPOCHS = 16, 8, 5
 PER_HOST_HOUR, PER_KWH = 10, Decimal("0.12")
 
@@ -33,11 +35,11 @@ def hosts_add(count: int, first: date, end: date, **fields: object) -> None:
     rows_save([Host(name=host_name(n), pool=pools[n % POOLS], **terms) for n in range(count)])
 
 
-def busy_grid(hosts: int, jobs_a_day: int, first: date, days: int, *, epochs: bool) -> None:
+def busy_grid(hosts: int, jobs_a_day: int, first: date, days: int, *, epochs: bool, **fields: object) -> None:
     """All five of an owned host's components, under a tariff with two prices a day."""
     builders.site(pue="1.3", electricity_per_kwh=PER_KWH, facility_per_kw_month=100, carbon_g_per_kwh=300)
     builders.tariff("0.3", str(first), from_time=time(8), to_time=time(20))
-    hosts_add(hosts, first, first + days * DAY, support_per_year=Decimal(9000))
+    hosts_add(hosts, first, first + days * DAY, support_per_year=Decimal(9000), **fields)
     for day in range(days):
         attempts_record(records := list(_attempts(hosts, jobs_a_day, first + day * DAY)))
         if epochs:
@@ -48,7 +50,7 @@ def busy_grid(hosts: int, jobs_a_day: int, first: date, days: int, *, epochs: bo
 def day_of_telemetry(hosts: int, day: date) -> float:
     """Energy, power and utilisation for every device, every 15 s. Returns the kWh."""
     workload = Workload(1, DAY_MS // SCRAPE_MS + 2, to_ms(midnight(day, UTC_ZONE)) - SCRAPE_MS)
-    metrics = {metric: workload.values[metric] for metric in (ENERGY, POWER, "DCGM_FI_DEV_GPU_UTIL")}
+    metrics = {metric: workload.values[metric] for metric in METRICS}
     telemetry_land(hosts, workload.times[0], metrics)
     return workload.kwh * hosts
 
@@ -66,6 +68,28 @@ def telemetry_land(hosts: int, times_ms: np.ndarray, metrics: dict[str, np.ndarr
             services.fold()
     services.fold()
     services.compact(compact_at_ms or now_ms() + 2 * DAY_MS)
+
+
+class LiveDay:
+    """A day of the busy grid, told as it happens."""
+
+    def __init__(self, hosts: int, jobs: int, day: date, told_until: datetime | None) -> None:
+        start = midnight(day, UTC_ZONE)
+        if told_until is None:
+            busy_grid(hosts, jobs, day, 0, epochs=False, retired=None)
+        self._hosts, self._until, self._records = hosts, told_until or start - DAY, list(_attempts(hosts, jobs, day))
+        self._workload = Workload(1, DAY_MS // SCRAPE_MS, to_ms(start))
+
+    def advance(self, now: datetime) -> None:
+        times_ms = self._workload.times[0]
+        new = (times_ms > to_ms(self._until)) & (times_ms <= to_ms(now))
+        metrics = {metric: self._workload.values[metric][:, new] for metric in METRICS}
+        telemetry_land(self._hosts, times_ms[new], metrics, to_ms(now + timedelta(minutes=2)))
+        live = [record for record in self._records if record.start < now and record.end > self._until]
+        attempts_record([each if each.end <= now else replace(each, end=now, state=State.RUNNING) for each in live])
+        jobs = Job.objects.in_bulk([record.job for record in live], field_name="name")
+        epochs_save([e for each in live for e in epochs_of(each, jobs[each.job]) if self._until < e.end <= now])
+        self._until = now
 
 
 def team_of(host: int) -> str:

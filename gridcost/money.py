@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from decimal import ROUND_HALF_EVEN, Decimal
 from fractions import Fraction
 from math import floor
+from operator import sub
 
 MICROS = 10**6
 CENT = MICROS // 100
@@ -22,12 +23,13 @@ def apportion(total: int, exact: Sequence[Decimal | Fraction]) -> list[int]:
     """Round each of `exact` so that they add up to `total`, by largest remainder. Ties go to the earliest."""
     if len(exact) == 1:
         return [total]
-    parts = [floor(value) for value in exact]
+    parts: list[int] = [*map(floor, exact)]
     each, extra = divmod(total - sum(parts), len(parts))
-    by_remainder = sorted(range(len(parts)), key=lambda i: parts[i] - exact[i])
-    for rank, i in enumerate(by_remainder):
-        parts[i] += each + (rank < extra)
-    return parts
+    if extra:
+        shortfalls = [*map(sub, parts, exact)]
+        for i in sorted(range(len(parts)), key=shortfalls.__getitem__)[:extra]:
+            parts[i] += 1
+    return [part + each for part in parts] if each else parts
 
 
 def split(total: int, weights: Sequence[float]) -> list[int]:

@@ -9,6 +9,7 @@ from django.db import transaction
 from gridcost.accounts.models.teams import Team
 from gridcost.fleet.models import Change, Host, Pool, PriceInput, Site
 from gridcost.fleet.models.changes import Interval
+from gridcost.fleet.reaches import reaching
 from gridcost.storage import copy_in, lock_until_commit, update_all
 
 Row = TypeVar("Row", bound=PriceInput)
@@ -52,10 +53,10 @@ def rows_save(rows: Sequence[Row]) -> Saved[Row]:
             saved.unchanged += 1
         else:
             saved.changed.append((before, row))
+    reaches = reaching(model)
     copy_in(saved.added)
     update_all([row for _, row in saved.changed], fields)
-    touched = [*saved.added, *(row for pair in saved.changed for row in pair)]
-    changes_record(reach for row in touched if (reach := row.reach()))
+    changes_record(filter(None, reaches([*((None, row) for row in saved.added), *saved.changed])))
     return saved
 
 

@@ -169,5 +169,6 @@ class Books(models.Model):
     """The one row that says how far the ledger is priced, and under which settings."""
 
     priced_until = models.DateTimeField()
+    rests_until = models.DateTimeField(null=True)  # The timer leaves the ledger alone until then.
     currency = models.CharField(max_length=3)
     timezone = models.TextField()

@@ -1,7 +1,8 @@
 """Keeping the ledger up to date. Pricing a day replaces its rows, so it is safe to do twice."""
 
+import time
 from collections.abc import Iterable, Iterator
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from itertools import groupby
 
 from django.utils import timezone
@@ -14,7 +15,8 @@ from gridcost.ledger.events import posted, priced, synced
 from gridcost.ledger.loading import window_load
 from gridcost.ledger.loading.claims import attempts_between
 from gridcost.ledger.model.rates import Window
-from gridcost.ledger.models import ClosedMonth, Entry, StaleDay
+from gridcost.ledger.models import Books, ClosedMonth, Entry, StaleDay
+from gridcost.ledger.pace import backlog_turn, rest_after
 from gridcost.ledger.rows import rows_price
 from gridcost.ledger.staleness import changes_collect, time_advance
 from gridcost.ledger.writing import entries_replace, epoch_costs_replace
@@ -34,16 +36,37 @@ def sync() -> None:
 
 
 def post(*, wait: bool = True) -> None:
-    """Price every stale day, the latest first. Without `wait`, leave it to a posting that is already under way."""
+    """Price every stale day, the latest first. However many there are, today is priced again often enough to be fresh.
+
+    Without `wait` it takes one turn, and none if the ledger is resting or another posting is under way.
+    """
     with locked(POSTING, wait=wait) as held:
-        if held:
-            changes_collect(timezone.now())
-            # Read after the changes, so that none of them lies beyond the time that is priced.
-            now = timezone.now()
-            time_advance(now)
-            for window in windows(StaleDay.objects.values_list("day", flat=True), now):
-                _window_post(window)
-                posted.send_robust(None)
+        if held and (wait or not Books.objects.filter(rests_until__gt=timezone.now()).exists()):
+            owed = _turn(None)
+            while wait and owed:
+                owed = _turn(owed)
+
+
+def _turn(owed: set[date] | None) -> set[date]:
+    """Price the latest stale days, and then others for a while. Returns those of `owed`, or of all, that still wait."""
+    started = time.monotonic()
+    changes_collect(timezone.now())
+    # Read after the changes, so that none of them lies beyond the time that is priced.
+    now = timezone.now()
+    time_advance(now)
+    stale = set(StaleDay.objects.values_list("day", flat=True))
+    left = owed = stale if owed is None else owed & stale
+    latest_took = None
+    for window in windows(stale, now):
+        _window_post(window)
+        posted.send_robust(None)
+        left, taken = left - {period.day for period in window.days}, timedelta(seconds=time.monotonic() - started)
+        if latest_took is None:
+            latest_took = taken
+        elif left and left != owed and taken - latest_took > backlog_turn(latest_took):
+            return left
+    Books.objects.update(rests_until=timezone.now() + rest_after(latest_took or timedelta()))
+    return set()
 
 
 def windows(days: Iterable[date], now: datetime) -> Iterator[Window]:
@@ -53,7 +76,8 @@ def windows(days: Iterable[date], now: datetime) -> Iterator[Window]:
 
     def halved(run: list[date]) -> Iterator[Window]:
         start, end = midnight(run[-1], zone), min(midnight(run[0] + DAY, zone), now)
-        if len(run) > 1 and hosts * len(run) + attempts_between(start, end).count() > _WINDOW_SIZE:
+        room = _WINDOW_SIZE - hosts * len(run)
+        if len(run) > 1 and (room < 0 or attempts_between(start, end)[room:].exists()):
             yield from halved(run[: len(run) // 2])
             yield from halved(run[len(run) // 2 :])
         elif start < end:
@@ -73,6 +97,6 @@ def _window_post(window: Window) -> None:
             corrections_post(days, rows.entries, closed)
         else:
             entries_replace(Entry.objects.filter(day__in=days, corrects=None), rows.entries)
-        epoch_costs_replace(days, rows)
+        epoch_costs_replace(days, rows.parts)
         StaleDay.objects.filter(day__in=days).delete()
         priced.send(None, days=days)

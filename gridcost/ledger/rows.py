@@ -1,7 +1,7 @@
 """The ledger's rows for a window, worked out afresh from its inputs."""
 
-from collections import Counter
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
@@ -13,7 +13,7 @@ from gridcost.ledger.figures import MEASURES, Use
 from gridcost.ledger.loading.claims import claims_load
 from gridcost.ledger.loading.egress import egress_charges
 from gridcost.ledger.loading.hardware import fleet_load
-from gridcost.ledger.model.charges import Charge, Component
+from gridcost.ledger.model.charges import Charge, Component, Kwh
 from gridcost.ledger.model.inputs import Part, Payer
 from gridcost.ledger.model.price import price
 from gridcost.ledger.model.rates import Window
@@ -22,6 +22,8 @@ from gridcost.money import to_decimal
 from telemetry.selectors import draws_read
 
 _IDLE = Payer("")
+_NO_KWH = 0.0, 0.0
+_NO_MEASURES = (0,) * len(MEASURES)
 
 
 class EntryKey(NamedTuple):
@@ -49,31 +51,62 @@ class EntryRow(NamedTuple):
     overclaimed: bool
     quantity: float
     amount: int
-    measures: tuple[float, ...] = (0,) * len(MEASURES)
+    measures: tuple[float, ...] = _NO_MEASURES
     corrects: date | None = None
 
 
+class PartRow(NamedTuple):
+    """The fields of `models.EpochCost`."""
+
+    day: date
+    attempt_id: int | None
+    epoch_id: int
+    after: bool
+    components: dict[str, int]
+    measured_kwh: float
+    estimated_kwh: float
+    unpriced: bool
+
+
 @dataclass(slots=True)
-class PartRow:
-    components: Counter[str] = field(default_factory=Counter)
-    measured_kwh: float = 0
-    estimated_kwh: float = 0
-    unpriced: bool = False
+class _Parts:
+    """Of one day of an attempt, by part."""
+
+    amounts: dict[Part | None, dict[str, int]] = field(default_factory=lambda: defaultdict(dict))
+    kwh: dict[Part | None, Kwh] = field(default_factory=dict)
+    unpriced: set[Part | None] = field(default_factory=set)
+
+    def add(self, charge: Charge) -> None:
+        component = charge.component.value
+        for part, amount in charge.part_amounts():
+            components = self.amounts[part]
+            components[component] = components.get(component, 0) + amount
+        for part, (measured, estimated) in charge.kwh:
+            so_far = self.kwh.get(part, _NO_KWH)
+            self.kwh[part] = so_far[0] + measured, so_far[1] + estimated
+        if not charge.priced:
+            self.unpriced.update(charge.parts)
+
+    def rows(self, day: date, attempt: int | None) -> Iterator[PartRow]:
+        for part, components in self.amounts.items():
+            if part:
+                yield PartRow(day, attempt, *part, components, *self.kwh.get(part, _NO_KWH), part in self.unpriced)
 
 
-@dataclass
-class Rows:
-    entries: list[EntryRow] = field(default_factory=list)
-    parts: dict[tuple[date, int | None, Part], PartRow] = field(default_factory=dict)  # By day, attempt and part.
+class Rows(NamedTuple):
+    entries: list[EntryRow]
+    parts: list[PartRow]
 
 
 def rows_price(window: Window) -> Rows:
-    fleet, claims, rows = fleet_load(window), list(claims_load(window)), Rows()
+    fleet, claims = fleet_load(window), list(claims_load(window))
+    entries, parts = [], defaultdict[tuple[date, int | None], _Parts](_Parts)
     for charge in chain(price(fleet, claims, window, draws_read), egress_charges(fleet, claims, window)):
-        rows.entries.append(_entry(charge))
-        _parts_add(rows, charge)
-    rows.entries.extend(_adjustments(window.days[0].day, window.days[-1].day + DAY))
-    return rows
+        entries.append(_entry(charge))
+        if any(charge.parts) and isinstance(charge.holder, Payer):
+            parts[charge.day, charge.holder.attempt].add(charge)
+    entries.extend(_adjustments(window.days[0].day, window.days[-1].day + DAY))
+    return Rows(entries, [row for key, of_attempt in parts.items() for row in of_attempt.rows(*key)])
 
 
 def _entry(charge: Charge) -> EntryRow:
@@ -81,19 +114,8 @@ def _entry(charge: Charge) -> EntryRow:
     use = Use.IDLE if payer is _IDLE else Use.JOB if payer.job else Use.UNATTRIBUTED
     key = EntryKey(charge.day, use.value, charge.component.value, charge.source, charge.unit, *payer, *charge.place)
     rate = round(charge.exact / Decimal(charge.quantity or 1), 12) if charge.priced else None
-    measures = tuple([charge.measures.get(name, 0) for name in MEASURES])
+    measures = tuple(map(charge.measures.get, MEASURES, _NO_MEASURES)) if charge.measures else _NO_MEASURES
     return EntryRow(key, rate, charge.overclaimed, charge.quantity, charge.amount, measures)
-
-
-def _parts_add(rows: Rows, charge: Charge) -> None:
-    for part, share in charge.parts.items():
-        if part and isinstance(charge.holder, Payer):
-            key = charge.day, charge.holder.attempt, part
-            row = rows.parts.get(key) or rows.parts.setdefault(key, PartRow())
-            row.components[charge.component] += share.amount
-            row.measured_kwh += share.measured_kwh
-            row.estimated_kwh += share.estimated_kwh
-            row.unpriced |= not charge.priced
 
 
 def _adjustments(start: date, end: date) -> Iterable[EntryRow]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 
-from django.db.models import Max, Min, QuerySet
+from django.db.models import Max, Min, Q, QuerySet
 
 from gridcost.chains import Chain
 from gridcost.errors import Refused
@@ -58,7 +58,8 @@ def priced_until() -> datetime | None:
 
 def pricing_pending(before: date) -> bool:
     """Whether figures for days before `before` are still being worked out. Today's always are."""
-    return StaleDay.objects.filter(day__lt=before).exists() or Change.objects.filter(start=None).exists()
+    noted = Change.objects.filter(Q(start=None) | Q(start__date__lt=before))
+    return StaleDay.objects.filter(day__lt=before).exists() or noted.exists()
 
 
 def _checked(group_by: Sequence[str], where: Where) -> list[str]:

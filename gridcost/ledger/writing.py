@@ -1,43 +1,52 @@
 """Putting rows in the books, with the totals that pages read, in the caller's transaction."""
 
-import json
-from collections.abc import Collection, Iterable, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import date
+from functools import cache
+from typing import Any
 
 from django.db import connection
 from django.db.models import QuerySet
 from psycopg import sql
 
 from gridcost.clock import month_of, next_month
+from gridcost.jobs.models import Job
 from gridcost.ledger.figures import FIGURES
-from gridcost.ledger.models import Entry, EpochCost
-from gridcost.ledger.rows import EntryKey, EntryRow, Rows
+from gridcost.ledger.models import Entry, EpochCost, UnknownJob
+from gridcost.ledger.rows import EntryKey, EntryRow, PartRow
 from gridcost.ledger.totals import day_totals_write, job_totals_write
-from gridcost.storage import copy_rows
+from gridcost.storage import among, copy_rows
 
 ENTRY_COLUMNS = (*EntryKey._fields, "rate", "overclaimed", "quantity", *FIGURES, "corrects")
+_DAY, _JOB = map(ENTRY_COLUMNS.index, ("day", "job"))
+
+Row = tuple[Any, ...]
 
 
 def entries_replace(old: QuerySet[Entry], new: Sequence[EntryRow]) -> None:
-    replaced = list(old.values_list("day", "job").distinct())
-    days = {day for day, _ in replaced} | {row.key.day for row in new}
-    jobs = ({job for _, job in replaced} | {row.key.job for row in new}) - {""}
-    old.delete()
-    partitions_create({month_of(row.key.day) for row in new})
-    flat = ((*r.key, r.rate, r.overclaimed, r.quantity, r.amount, *r.measures, r.corrects) for r in new)
-    copy_rows(Entry, ENTRY_COLUMNS, flat)
-    day_totals_write(days)
-    job_totals_write(jobs)
+    """Rows that are already as they should be are left alone, and so are their totals."""
+    wanted = ((*r.key, r.rate, r.overclaimed, r.quantity, r.amount, *r.measures, r.corrects) for r in new)
+    gone, added = _differences(_stored(old, ENTRY_COLUMNS), wanted)
+    changed = [*gone.values(), *added]
+    days, jobs = {row[_DAY] for row in changed}, {row[_JOB] for row in changed} - {""}
+    if changed:
+        _delete(Entry, gone, days)
+        partitions_create({month_of(row[_DAY]) for row in added})
+        copy_rows(Entry, ENTRY_COLUMNS, added)
+        day_totals_write(days)
+    # A job that has only now been imported needs its total, though its egress may read just as it did.
+    if jobs := jobs.union(
+        UnknownJob.objects.filter(name__in=Job.objects.values("name")).values_list("name", flat=True)
+    ):
+        job_totals_write(jobs)
 
 
-def epoch_costs_replace(days: Collection[date], rows: Rows) -> None:
-    EpochCost.objects.filter(day__in=days).delete()
-    columns = ("day", "attempt_id", "epoch_id", "after", "components", "measured_kwh", "estimated_kwh", "unpriced")
-    flat = (
-        (day, attempt, *part, json.dumps(row.components), row.measured_kwh, row.estimated_kwh, row.unpriced)
-        for (day, attempt, part), row in rows.parts.items()
-    )
-    copy_rows(EpochCost, columns, flat)
+def epoch_costs_replace(days: Collection[date], new: Iterable[PartRow]) -> None:
+    wanted = ((*row[:4], _as_jsonb(row.components), *row[5:]) for row in new)
+    gone, added = _differences(_stored(EpochCost.objects.filter(day__in=days), PartRow._fields), wanted)
+    _delete(EpochCost, gone, days)
+    copy_rows(EpochCost, PartRow._fields, added)
 
 
 def partitions_create(months: Iterable[date]) -> None:
@@ -52,3 +61,37 @@ def partitions_create(months: Iterable[date]) -> None:
             cursor.execute("SELECT to_regclass(%s)", [name])
             if cursor.fetchone()[0] is None:
                 cursor.execute(create.format(name=sql.Identifier(name), start=month, end=next_month(month)).as_string())
+
+
+def _stored(rows: QuerySet[Any], columns: Sequence[str]) -> Iterator[tuple[int, Row]]:
+    """Each with its id, and as the driver gives it: JSON is still text."""
+    with connection.cursor() as cursor:
+        cursor.execute(*rows.values_list("pk", *columns).query.sql_with_params())
+        while batch := cursor.fetchmany(2000):
+            yield from ((row[0], row[1:]) for row in batch)
+
+
+def _differences(stored: Iterable[tuple[int, Row]], wanted: Iterable[Row]) -> tuple[dict[int, Row], list[Row]]:
+    """The stored rows that are not wanted, by id, and the wanted ones that are not stored. Two may be alike."""
+    missing, gone = Counter(wanted), {}
+    for pk, row in stored:
+        if count := missing.get(row):
+            missing[row] = count - 1
+        else:
+            gone[pk] = row
+    return gone, list(missing.elements())
+
+
+def _delete(model: type[Entry | EpochCost], ids: Collection[int], days: Collection[date]) -> None:
+    model.objects.filter(day__in=days, pk__in=among(ids)).delete()
+
+
+def _as_jsonb(amounts: Mapping[str, int]) -> str:
+    """As PostgreSQL writes it back, so that the two can be compared as text."""
+    return _jsonb_form(tuple(amounts)).format_map(amounts)
+
+
+@cache
+def _jsonb_form(names: tuple[str, ...]) -> str:
+    pairs = (f'"{name}": {{{name}}}' for name in sorted(names, key=lambda name: (len(name), name)))
+    return "{{" + ", ".join(pairs) + "}}"

@@ -1,7 +1,7 @@
 """How the ledger learns that something it priced has changed."""
 
 from datetime import datetime
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, ClassVar, Self, TypeAlias
 
 from django.db import models
 
@@ -26,6 +26,9 @@ class PriceInput(models.Model):
     # Fields that GridCost keeps itself, which a new version of the row leaves as they are.
     KEPT: ClassVar[tuple[str, ...]] = ()
 
+    # Fields on which no cost depends.
+    UNPRICED: ClassVar[frozenset[str]] = frozenset()
+
     class Meta:
         abstract = True
 
@@ -37,6 +40,22 @@ class PriceInput(models.Model):
     def reach(self) -> Interval | None:
         """The time whose cost depends on this row, if any."""
         return None, None
+
+    def reach_from(self, before: Self | None) -> list[Interval | None]:
+        """The time whose cost may change when this row is added, or replaces that one."""
+        if before is None:
+            return [self.reach()]
+        return [before.reach(), self.reach()] if self.differences(before) else []
+
+    def differences(self, other: Self) -> set[str]:
+        """Of the fields that may bear on a cost."""
+        names = {field.attname for field in self._meta.concrete_fields} - self.UNPRICED
+        return {name for name in names if getattr(self, name) != getattr(other, name)}
+
+
+def from_the_first(*moments: datetime | None) -> Interval | None:
+    """For good. A blank moment is one that never comes."""
+    return (min(known), None) if (known := [moment for moment in moments if moment]) else None
 
 
 def unique(name: str, key: tuple[str, ...]) -> models.UniqueConstraint:

@@ -10,6 +10,10 @@ class DeviceModel(PriceInput):
     """A kind of chip. Every figure is per chip, and blank where unknown. A saved row replaces the shipped one."""
 
     KEY = ("name",)
+    UNPRICED = frozenset(
+        {"title", "aliases", "memory_gb", "memory_gb_per_second", "interconnect", "interconnect_gb_per_second"}
+        | {"tflops", "max_celsius", "lead_time_weeks", "basis"}
+    )
 
     class Kind(models.TextChoices):
         GPU = "gpu", "GPU"

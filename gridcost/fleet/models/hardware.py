@@ -1,9 +1,11 @@
 """Pools of hardware, owned or rented. `model` is a short name: see `catalogue.Catalogue.short_name`."""
 
+from typing import Self
+
 from django.db import models
 from django.db.models import F, Q
 
-from gridcost.fleet.models.changes import EXACT, PriceInput, ends_after_start, unique
+from gridcost.fleet.models.changes import EXACT, Interval, PriceInput, ends_after_start, from_the_first, unique
 from gridcost.fleet.models.sites import Site
 
 
@@ -49,6 +51,7 @@ class Host(PriceInput):
 
     KEY = ("name",)
     KEPT = ("first_job", "first_reading", "last_reading")
+    UNPRICED = frozenset({"rack"})
 
     name = models.TextField(unique=True)
     site = models.ForeignKey(Site, models.PROTECT, null=True, blank=True, related_name="hosts")
@@ -90,6 +93,14 @@ class Host(PriceInput):
     def owned(self) -> bool:
         return self.purchase_price is not None
 
+    def reach(self) -> Interval | None:
+        return from_the_first(self.in_service, self.first_reading, self.first_job)
+
+    def reach_from(self, before: Self | None) -> list[Interval | None]:
+        if before and (differing := self.differences(before)) and differing <= {"retired", "resale"}:
+            return [from_the_first(before.retired, self.retired)]
+        return super().reach_from(before)
+
     @property
     def is_only_named(self) -> bool:
         """A table gives every host a site, unless it is ignored. Jobs and telemetry give none."""
@@ -121,3 +132,11 @@ class Rate(PriceInput):
                 condition=~Q(terms=Terms.COMMITTED) | Q(chips__isnull=False, start__isnull=False, end__isnull=False),
             ),
         ]
+
+    def reach(self) -> Interval:
+        return self.start, self.end
+
+    def reach_from(self, before: Self | None) -> list[Interval | None]:
+        if before and self.differences(before) == {"end"}:
+            return [from_the_first(before.end, self.end)]
+        return super().reach_from(before)

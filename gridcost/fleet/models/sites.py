@@ -30,6 +30,7 @@ class SiteTerms(PriceInput):
     """A site's figures from `start` on. A blank one carries over from the terms before."""
 
     KEY = ("site_id", "start")
+    UNPRICED = frozenset({"power_limit_kw"})
 
     site = models.ForeignKey(Site, models.CASCADE, related_name="terms")
     start = models.DateTimeField(null=True, blank=True)

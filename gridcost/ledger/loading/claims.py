@@ -8,7 +8,7 @@ from typing import NamedTuple
 from django.db.models import BigIntegerField, Func, QuerySet
 from django.db.models.functions import Coalesce
 
-from gridcost.clock import from_ms, to_ms
+from gridcost.clock import from_ms
 from gridcost.fleet.models import Terms
 from gridcost.jobs.models import Attempt, Epoch, Holding
 from gridcost.ledger.model.inputs import Claim, Part, Payer
@@ -36,8 +36,8 @@ def claims_load(window: Window) -> Iterator[Claim]:
     attempts = attempts_between(from_ms(window.start_ms), from_ms(window.end_ms))
     epochs = defaultdict(list)
     rows = Epoch.objects.filter(job__in=attempts.values("job")).order_by("start", "number")
-    for job_id, pk, start, end in rows.values_list("job", "pk", "start", "end"):
-        epochs[job_id].append(EpochSpan(pk, to_ms(start), to_ms(end) if end else None))
+    for job_id, pk, start, end in rows.values_list("job", "pk", _Ms("start"), _Ms("end")):
+        epochs[job_id].append(EpochSpan(pk, start, end))
     held = defaultdict(list)
     holdings = Holding.objects.filter(attempt__in=attempts).order_by("id")
     pool = Coalesce("attempt__pool__name", "host__pool__name")

@@ -1,7 +1,7 @@
 """Quantity × rate, rounded to micros so that nothing is gained or lost."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
@@ -11,6 +11,8 @@ from typing import NamedTuple, TypeAlias
 from gridcost.ledger.model.inputs import Part, Payer, Place
 from gridcost.ledger.model.rates import Period, Rate
 from gridcost.money import MICROS, apportion
+
+_MICROS = Decimal(MICROS)
 
 
 class Component(StrEnum):
@@ -35,25 +37,29 @@ Holder: TypeAlias = Payer | Unplaced | None
 
 
 class Line(NamedTuple):
-    """Whose a quantity is, and when."""
+    """Whose some quantities are, and when. There is one quantity for each of the parts, which all differ."""
 
     day: date
     holder: Holder
-    part: Part | None = None
+    parts: Sequence[Part | None] = (None,)
     overclaimed: bool = False
 
 
-@dataclass(slots=True)
-class PartCharge:
-    exact: Decimal = Decimal()
-    amount: int = 0
-    measured_kwh: float = 0
-    estimated_kwh: float = 0
+class Quantities(NamedTuple):
+    total: float
+    exact: Sequence[Decimal]  # Several components price the same quantities, and converting them is the dearest step.
+
+    @staticmethod
+    def of(*by_part: float) -> "Quantities":
+        return Quantities(sum(by_part), [*map(Decimal, by_part)])
+
+
+Kwh: TypeAlias = tuple[float, float]  # Measured, and estimated.
 
 
 @dataclass(slots=True)
 class Charge:
-    """One holder's cost for one day, component and source. Its parts' amounts add up to its own."""
+    """One holder's cost for one day, component and source."""
 
     day: date
     holder: Holder
@@ -63,19 +69,17 @@ class Charge:
     source: str
     priced: bool
     quantity: float = 0
+    exact: Decimal = Decimal()
     amount: int = 0
     overclaimed: bool = False
     measures: dict[str, float] = field(default_factory=dict)  # Named as in `ledger.models.Figures`.
-    parts: dict[Part | None, PartCharge] = field(default_factory=dict)
+    parts: dict[Part | None, Decimal] = field(default_factory=dict)  # What each costs, exactly.
+    kwh: list[tuple[Part | None, Kwh]] = field(default_factory=list)  # A part may come more than once.
 
-    @property
-    def exact(self) -> Decimal:
-        return sum((part.exact for part in self.parts.values()), Decimal())
-
-    def settle(self, amount: int) -> None:
-        self.amount, parts = amount, self.parts.values()
-        for part, share in zip(parts, apportion(amount, [part.exact * MICROS for part in parts]), strict=True):
-            part.amount = share
+    def part_amounts(self) -> Iterator[tuple[Part | None, int]]:
+        """They add up to its own amount."""
+        exact = [*map(_MICROS.__mul__, self.parts.values())]
+        return zip(self.parts, apportion(self.amount, exact), strict=True)
 
 
 class Tab:
@@ -93,29 +97,34 @@ class Tab:
         self,
         line: Line,
         component: Component,
-        quantity: float,
+        quantities: Quantities,
         unit: str,
         rate: Rate,
         measures: Mapping[str, float] | None = None,
         *,
+        kwh: Iterable[Kwh] | None = None,
         alone: bool = False,
     ) -> None:
-        """`alone` is for a price per use, which is rounded by itself since it is no share of anything."""
+        """`measures` are of the whole line, so one of several parts also gives the `kwh` of each.
+
+        `alone` is for a price per use, which is rounded by itself since it is no share of anything.
+        """
         group = self._groups[line.day, component, rate.source, line.holder if alone else None]
+        costs = zip(line.parts, map((rate.per_unit or Decimal()).__mul__, quantities.exact), strict=True)
         if (charge := group.get(line.holder)) is None:
             place = self._place._replace(site=rate.site, vendor=rate.vendor) if rate.vendor else self._place
             charge = Charge(line.day, line.holder, place, component, unit, rate.source, rate.per_unit is not None)
-            group[line.holder] = charge
-        part = charge.parts.get(line.part) or charge.parts.setdefault(line.part, PartCharge())
-        charge.quantity += quantity
+            group[line.holder], charge.parts = charge, dict(costs)
+        else:
+            charge.parts.update([(part, charge.parts.get(part, 0) + cost) for part, cost in costs])
+        charge.quantity += quantities.total
         charge.overclaimed |= line.overclaimed
-        if rate.per_unit:
-            part.exact += Decimal(quantity) * rate.per_unit
         if measures:
-            part.measured_kwh += measures.get("measured_kwh", 0)
-            part.estimated_kwh += measures.get("estimated_kwh", 0)
             for name, value in measures.items():
                 charge.measures[name] = charge.measures.get(name, 0) + value
+            whole = measures.get("measured_kwh", 0), measures.get("estimated_kwh", 0)
+            if any(whole):
+                charge.kwh += zip(line.parts, kwh or [whole], strict=True)
 
     def due(self, day: date, component: Component, source: str, micros: int) -> None:
         key = day, component, source, None
@@ -123,10 +132,12 @@ class Tab:
 
     def settle(self) -> Iterator[Charge]:
         for key, group in self._groups.items():
-            exact = [charge.exact * MICROS for charge in group.values()]
+            for charge in group.values():
+                charge.exact = sum(charge.parts.values(), Decimal())
+            exact = [charge.exact * _MICROS for charge in group.values()]
             total = self._due[key] if key in self._due else round(sum(exact))
             for charge, amount in zip(group.values(), apportion(total, exact), strict=True):
-                charge.settle(amount)
+                charge.amount = amount
                 yield charge
 
 

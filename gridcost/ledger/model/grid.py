@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -39,6 +40,16 @@ def cut(claims: Iterable[Claim], periods: Sequence[Period]) -> list[Piece]:
     return pieces
 
 
+def stays(pieces: Sequence[Piece]) -> list[slice]:
+    """Of pieces as `cut` gives them, those of each claim in each period."""
+    starts = [
+        i
+        for i, (a, b) in enumerate(pairwise(pieces), 1)
+        if a.claim is not b.claim or a.period is not b.period or a.end_ms != b.start_ms
+    ]
+    return [*map(slice, [0, *starts], [*starts, len(pieces)])] if pieces else []
+
+
 def _parts(claim: Claim, start_ms: int, end_ms: int) -> Iterator[tuple[Part | None, int, int]]:
     start_ms, end_ms = max(start_ms, claim.start_ms), min(end_ms, claim.end_ms)
     current = None
@@ -69,7 +80,7 @@ class Grid:
         return ((self.edges_ms[:-1] >= start_ms) & (self.edges_ms[1:] <= end_ms)).astype(float)
 
     def spans(self, spans: Sequence[Piece] | Sequence[Period]) -> "Spans":
-        bounds = np.array([(span.start_ms, span.end_ms) for span in spans], np.int64).reshape(-1, 2)
+        bounds = np.array([[span.start_ms for span in spans], [span.end_ms for span in spans]], np.int64).T
         return Spans(self.edges_ms.searchsorted(bounds), len(self.hours))
 
 

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from itertools import compress
+from operator import add
 from typing import NamedTuple
 
 import numpy as np
 
 from gridcost.clock import month_of
 from gridcost.ledger.model import assets
-from gridcost.ledger.model.charges import Charge, Component, Line, Tab, Unplaced, carbon
+from gridcost.ledger.model.charges import Charge, Component, Line, Quantities, Tab, Unplaced, carbon
 from gridcost.ledger.model.energy import energy, no_draw
 from gridcost.ledger.model.grid import Grid, Piece, cut, instants
 from gridcost.ledger.model.inputs import Claim, Machine
@@ -25,11 +27,13 @@ _IN_THE_RENT = Rate(Decimal(), "Energy, which the rental rate covers")
 
 
 class _Use(NamedTuple):
-    host_hours: float
-    chip_hours: float
-    measured_kwh: float
-    estimated_kwh: float
-    unmetered_chip_hours: float
+    """Each has a figure for each part of a line."""
+
+    host_hours: Sequence[float]
+    chip_hours: Sequence[float]
+    measured_kwh: Sequence[float]
+    estimated_kwh: Sequence[float]
+    unmetered_chip_hours: Sequence[float]
 
 
 class HostPricing:
@@ -46,10 +50,14 @@ class HostPricing:
     ) -> None:
         """The hours of a `rented` node are priced with its pool, which leaves only its energy to record here."""
         self._machine, self._window, self._unplaced, self._rented = machine, window, unplaced, rented
-        self._hourly = {} if self._rented else _hourly_rates(machine, window)
+        hourly = {} if self._rented else _hourly_rates(machine, window)
         site = machine.site
-        cuts = edges_of(*self._hourly.values(), site.electricity, site.cooling, site.carbon_kg_per_kwh)
+        cuts = edges_of(*hourly.values(), site.electricity, site.cooling, site.carbon_kg_per_kwh)
         self._periods = window.periods([*cuts, *machine.present_ms, *(unplaced.cuts_ms if unplaced else ())])
+        self._rates = {
+            period: {name: rate for name, rates in hourly.items() if (rate := rates.at(period.start_ms))}
+            for period in self._periods
+        }
         self._pieces = cut(claims, self._periods)
         more = [machine.first_used_ms] if window.start_ms < machine.first_used_ms < window.end_ms else []
         self.instants_ms = instants(
@@ -60,18 +68,18 @@ class HostPricing:
         self._no_tariff = Rate(None, f"No electricity price for {where}")
 
     def charges(self, draw: HostDraw | None) -> Iterator[Charge]:
-        for line, period, use, piece in self._uses(draw or no_draw(self.instants_ms)):
+        for line, period, use, pieces in self._uses(draw or no_draw(self.instants_ms)):
             if not self._rented:
-                self._charge_hours(line, period, use, piece)
+                self._charge_hours(line, period, use, pieces)
             self._charge_energy(line, period, use)
-        for component, rates in self._hourly.items():
-            for period in self._periods:
-                if (rate := rates.at(period.start_ms)) and rate.per_unit:
+        for period, rates in self._rates.items():
+            for component, rate in rates.items():
+                if rate.per_unit:
                     self._tab.due(period.day, component, rate.source, rate.accrued(period.start_ms, period.end_ms))
         self._write_off()
         return self._tab.settle()
 
-    def _uses(self, draw: HostDraw) -> Iterator[tuple[Line, Period, _Use, Piece | None]]:
+    def _uses(self, draw: HostDraw) -> Iterator[tuple[Line, Period, _Use, Sequence[Piece]]]:
         grid = Grid(draw.edges_ms)
         present = grid.between(*self._machine.present_ms)
         unplaced = self._unplaced.taken(grid) * present if self._unplaced else np.zeros_like(present)
@@ -82,52 +90,62 @@ class HostPricing:
             *energy(self._machine, draw, grid, shares),
         ]
         of_pieces, of_unplaced, of_idle = (np.stack(column) for column in zip(*columns, strict=True))
-        for piece, use, scaled in zip(self._pieces, of_pieces.T.tolist(), shares.overclaimed(), strict=True):
-            line = Line(piece.period.day, piece.claim.payer, piece.part, scaled)
-            yield line, piece.period, _Use(*use), piece
+        by_piece, scaled = of_pieces.tolist(), shares.overclaimed()
+        for stay in shares.stays:
+            claim, _, period, _, _ = (pieces := self._pieces[stay])[0]
+            line = Line(period.day, claim.payer, [piece.part for piece in pieces], any(scaled[stay]))
+            yield line, period, _Use(*[column[stay] for column in by_piece]), pieces
         periods = grid.spans(self._periods)
-        for period, use in zip(self._periods, periods.total(of_idle).T.tolist(), strict=True):
-            yield Line(period.day, None), period, _Use(*use), None
+        for period, use in zip(self._periods, periods.total(of_idle).T[..., None].tolist(), strict=True):
+            yield Line(period.day, None), period, _Use(*use), ()
         if self._unplaced:
-            for period, use in zip(self._periods, periods.total(of_unplaced).T.tolist(), strict=True):
-                yield Line(period.day, Unplaced(self._unplaced.period_at(period.start_ms))), period, _Use(*use), None
+            for period, use in zip(self._periods, periods.total(of_unplaced).T[..., None].tolist(), strict=True):
+                yield Line(period.day, Unplaced(self._unplaced.period_at(period.start_ms))), period, _Use(*use), ()
 
-    def _charge_hours(self, line: Line, period: Period, use: _Use, piece: Piece | None) -> None:
-        if piece is None and use.host_hours < _DUST and use.chip_hours < _DUST:
+    def _charge_hours(self, line: Line, period: Period, use: _Use, pieces: Sequence[Piece]) -> None:
+        chip_hours, claim = sum(use.chip_hours), pieces[0].claim if pieces else None
+        if claim is None and sum(use.host_hours) < _DUST and chip_hours < _DUST:
             return
-        core_hours = piece.claim.cores * piece.hours if piece else 0
+        by_cores = [claim.cores * piece.hours for piece in pieces] if claim and claim.cores else [0] * len(line.parts)
+        core_hours = sum(by_cores)
         if self._machine.is_cpu:
-            measures = {"core_hours": use.chip_hours}
+            measures = {"core_hours": chip_hours}
         else:
-            measures = {"chip_hours": use.chip_hours, "core_hours": core_hours}
-        if piece and not piece.claim.chips and not self._machine.cores:
+            measures = {"chip_hours": chip_hours, "core_hours": core_hours}
+        if claim and not claim.chips and not self._machine.cores:
             measures["unpriced_chip_hours"] = core_hours
-            self._tab.add(line, Component.CAPITAL, core_hours, "core-hours", _NO_CORES, measures)
+            self._tab.add(line, Component.CAPITAL, Quantities.of(*by_cores), "core-hours", _NO_CORES, measures)
             return
-        rates = {name: rate for name, rates in self._hourly.items() if (rate := rates.at(period.start_ms))}
+        rates, hours = self._rates[period], Quantities.of(*use.host_hours)
         if any(rate.per_unit is None for rate in rates.values()):
-            measures["unpriced_chip_hours"] = use.chip_hours or core_hours
+            measures["unpriced_chip_hours"] = chip_hours or core_hours
         for component, rate in rates.items():
-            counted = measures if component == Component.CAPITAL else None
-            self._tab.add(line, component, use.host_hours, "host-hours", rate, counted)
+            counted = measures if component is Component.CAPITAL else None
+            self._tab.add(line, component, hours, "host-hours", rate, counted)
 
     def _charge_energy(self, line: Line, period: Period, use: _Use) -> None:
-        site, kwh = self._machine.site, use.measured_kwh + use.estimated_kwh
-        if kwh < _DUST and use.unmetered_chip_hours < _DUST:
+        by_part = [*map(add, use.measured_kwh, use.estimated_kwh)]
+        if min(by_part) < _DUST:
+            counts = [max(pair) >= _DUST for pair in zip(by_part, use.unmetered_chip_hours, strict=True)]
+            parts, by_part, *columns = ([*compress(each, counts)] for each in (line.parts, by_part, *use))
+            line, use = line._replace(parts=parts), _Use(*columns)
+        if not by_part:
             return
-        measures = carbon(kwh, site.carbon_kg_per_kwh.at(period.start_ms))
+        site, kwh = self._machine.site, Quantities.of(*by_part)
+        measures = carbon(kwh.total, site.carbon_kg_per_kwh.at(period.start_ms))
         measures.update(
-            measured_kwh=use.measured_kwh,
-            estimated_kwh=use.estimated_kwh,
-            unmetered_chip_hours=use.unmetered_chip_hours,
+            measured_kwh=sum(use.measured_kwh),
+            estimated_kwh=sum(use.estimated_kwh),
+            unmetered_chip_hours=sum(use.unmetered_chip_hours),
         )
+        each = zip(use.measured_kwh, use.estimated_kwh, strict=True)
         if self._rented:
-            self._tab.add(line, Component.RENTAL, kwh, "kWh", _IN_THE_RENT, measures)
+            self._tab.add(line, Component.RENTAL, kwh, "kWh", _IN_THE_RENT, measures, kwh=each)
             return
         rate = site.electricity.at(period.start_ms) or self._no_tariff
         if rate.per_unit is None:
-            measures["unpriced_kwh"] = kwh
-        self._tab.add(line, Component.ENERGY, kwh, "kWh", rate, measures)
+            measures["unpriced_kwh"] = kwh.total
+        self._tab.add(line, Component.ENERGY, kwh, "kWh", rate, measures, kwh=each)
         if cooling := site.cooling.at(period.start_ms):
             self._tab.add(line, Component.COOLING, kwh, "kWh", cooling)
 
@@ -138,7 +156,7 @@ class HostPricing:
             rate = window.converted(purchase.write_off(), month_of(day))
             # With no exchange rate, it must still keep its month from closing.
             measures = {"unpriced_chip_hours": self._machine.chips} if rate.per_unit is None else None
-            self._tab.add(Line(day, None), Component.CAPITAL, 1, "hosts", rate, measures)
+            self._tab.add(Line(day, None), Component.CAPITAL, Quantities.of(1), "hosts", rate, measures)
 
 
 def _hourly_rates(machine: Machine, window: Window) -> dict[Component, Timeline[Rate]]:

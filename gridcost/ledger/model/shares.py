@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gridcost.ledger.model.grid import Grid, Piece, ratio
+from gridcost.ledger.model.grid import Grid, Piece, ratio, stays
 from gridcost.ledger.model.inputs import Floats, Machine
 
 
@@ -31,19 +31,22 @@ class Shares:
         self, machine: Machine, grid: Grid, pieces: Sequence[Piece], metered: Sequence[int], unplaced: Floats
     ) -> None:
         """`unplaced` is the part of the host's free chips that goes to jobs which name only its pool."""
-        claims = [piece.claim for piece in pieces]
+        self.stays = runs = stays(pieces)
+        claims, counts = [pieces[run.start].claim for run in runs], [run.stop - run.start for run in runs]
         self.devices = sorted({*metered, *(device for claim in claims for device in claim.devices)})
         self.slots = np.array([1.0] * len(self.devices) + [max(machine.chips - len(self.devices), 0)])[:, None]
         self._spans = spans = grid.spans(pieces)
 
         # What each piece asks for: chips of named devices, any chips, or a part of the host by its cores.
-        self._named = np.zeros((len(self.slots), len(pieces)))
+        of_devices = np.zeros((len(self.slots), len(claims)))
         slot_of = {device: slot for slot, device in enumerate(self.devices)}
         for i, claim in enumerate(claims):
             for device in claim.devices:
-                self._named[slot_of[device], i] = claim.chips / len(claim.devices)
-        self._unnamed = np.array([0 if claim.devices else claim.chips for claim in claims], float)
-        self._by_cores = ratio([0 if claim.chips else claim.cores for claim in claims], machine.cores or 0)
+                of_devices[slot_of[device], i] = claim.chips / len(claim.devices)
+        self._named = of_devices.repeat(counts, axis=1)
+        self._unnamed = np.array([0 if claim.devices else claim.chips for claim in claims], float).repeat(counts)
+        cores = ratio([0 if claim.chips else claim.cores for claim in claims], machine.cores or 0)
+        self._by_cores = cores.repeat(counts)
 
         named, unnamed, by_cores = spans.level(self._named), spans.level(self._unnamed), spans.level(self._by_cores)
         claimed = np.minimum(named, 1).sum(axis=0) + unnamed
@@ -81,7 +84,7 @@ class Shares:
         """For each piece, whether it was scaled down at any time."""
         scaled = (self._named * self._spans.total((self._device_scale < 1).astype(float))).sum(axis=0)
         scaled += self._unnamed * self._spans.total((self._host_scale < 1).astype(float))
-        return [bool(chips) for chips in scaled]
+        return list(scaled.astype(bool).tolist())
 
     def _by_piece(self, named_chip: Floats, any_chip: Floats) -> Floats:
         named = (self._named * self._spans.total(named_chip * self._device_scale)).sum(axis=0)

@@ -8,7 +8,7 @@ from decimal import Decimal
 import numpy as np
 
 from gridcost.clock import HOUR_MS
-from gridcost.ledger.model.charges import Charge, Component, Line, Tab, Unplaced
+from gridcost.ledger.model.charges import Charge, Component, Line, Quantities, Tab, Unplaced
 from gridcost.ledger.model.grid import Grid, Piece, cut, instants, ratio
 from gridcost.ledger.model.inputs import Claim, Floats, Machine, Place
 from gridcost.ledger.model.rates import Period, Rate, Window
@@ -73,13 +73,15 @@ class UnplacedJobs:
             for charge in charges:
                 tab.due(period.day, charge.component, charge.source, charge.amount)
         for piece, hours, scaled in zip(self._pieces, self._served, self._scaled, strict=True):
-            line = Line(piece.period.day, piece.claim.payer, piece.part, bool(scaled))
+            line = Line(piece.period.day, piece.claim.payer, [piece.part], bool(scaled))
             if hours and piece.period in pooled:
                 self._share(tab, line, piece, pooled[piece.period], hours / served[piece.period])
             else:
                 asked = self._held(piece, piece.claim.chips * piece.hours)
                 asked["unpriced_chip_hours"] = piece.claim.chips * piece.hours
-                tab.add(line, Component.CAPITAL, asked["unpriced_chip_hours"], "chip-hours", _NO_ROOM, asked)
+                tab.add(
+                    line, Component.CAPITAL, Quantities.of(asked["unpriced_chip_hours"]), "chip-hours", _NO_ROOM, asked
+                )
         return tab.settle()
 
     def _share(self, tab: Tab, line: Line, piece: Piece, pooled: Iterable[Charge], share: float) -> None:
@@ -89,9 +91,8 @@ class UnplacedJobs:
             if charge.component == Component.CAPITAL:
                 chip_hours = measures.get("chip_hours") or measures.get("core_hours", 0)
                 measures |= self._held(piece, chip_hours)
-            tab.add(
-                line, charge.component, charge.quantity * share, charge.unit, Rate(per_unit, charge.source), measures
-            )
+            quantity = Quantities.of(charge.quantity * share)
+            tab.add(line, charge.component, quantity, charge.unit, Rate(per_unit, charge.source), measures)
 
     def _held(self, piece: Piece, chip_hours: float) -> dict[str, float]:
         if self._machines[0].is_cpu:

@@ -154,7 +154,7 @@ def test_each_charge_is_its_quantity_times_its_rate_and_its_parts_add_up_to_it(s
     for charge in price(*scenario, WINDOW, meters):
         assert type(charge.amount) is int
         assert abs(charge.amount - charge.exact * 10**6) < 2
-        assert sum(part.amount for part in charge.parts.values()) == charge.amount
+        assert sum(amount for _, amount in charge.part_amounts()) == charge.amount
         assert charge.amount >= 0 or charge.component == "energy"
 
 
