@@ -104,8 +104,11 @@ def locked(name: str, *, wait: bool = True) -> Iterator[bool]:
 
 
 def among(ids: Iterable[int]) -> RawSQL:
-    """`pk__in=among(ids)` sends them as one parameter, as `Among` does names."""
-    return RawSQL("SELECT unnest(%s::bigint[])", ["{" + ",".join(map(str, ids)) + "}"])
+    """`pk__in=among(ids)` sends them as one parameter, as `Among` does names.
+
+    The inner SELECT hides their number, so PostgreSQL looks each one up, and never reads millions of rows for them.
+    """
+    return RawSQL("SELECT unnest((SELECT %s::bigint[]))", ["{" + ",".join(map(str, ids)) + "}"])
 
 
 def rows_of(query: str, parameters: Mapping[str, Any]) -> list[Any]:

@@ -49,10 +49,10 @@ def _batch_summarise(jobs: Sequence[int], sensors: Sensors, zone: ZoneInfo) -> N
     stored = RunSummary.objects.filter(job__in=among(jobs)).values_list("job", "fingerprint", "power_limit_watts")
     before = {job: (fingerprint, limit) for job, fingerprint, limit in stored}
     changed = {}
-    for job, digest in digests.items():
+    for job, (digest, size) in digests.items():
         own, (was, limit) = stays.get(job, []), before.get(job, (None, None))
         heat = sensors.heat(own)
         if (fingerprint := hash((digest, heat, *throttled_spans(own)))) != was:
-            changed[job] = Seen(fingerprint, own, heat, limit)
+            changed[job] = Seen(fingerprint, size, own, heat, limit)
     if replaced := changed.keys() | (before.keys() - digests.keys()):
         summaries_replace(replaced, outcomes_of(changed, sensors, zone))

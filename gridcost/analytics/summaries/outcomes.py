@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import date, datetime
+from itertools import accumulate, groupby
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -20,6 +21,7 @@ from gridcost.ledger.model.charges import Component
 from gridcost.ledger.models import Entry
 from gridcost.storage import among, rows_of
 
+_ROWS_AT_ONCE, _ROWS_PER_JOB = 100_000, 10  # A job may have thousands of epochs.
 _LABELS = ("pk", "name", "team", "workload", "precision", "state", "start", "end")
 _TOTAL = [f"total__{name}" for name in ("components", *FIGURES)]
 _NO_PARTS = dict.fromkeys(PARTS, 0)
@@ -28,7 +30,7 @@ _CHARGES = f"""
         {" + ".join(f"coalesce((components -> '{name}')::bigint, 0)" for name in Component)},
         measured_kwh + estimated_kwh
     FROM jobs_epoch epoch JOIN ledger_epochcost ON epoch_id = epoch.id
-    WHERE epoch.job_id = ANY(%(jobs)s)
+    WHERE epoch.job_id IN (SELECT unnest((SELECT %(jobs)s::bigint[])))
 """
 
 
@@ -36,6 +38,7 @@ class Seen(NamedTuple):
     """What was read of a job in telling that it had changed."""
 
     fingerprint: int
+    size: int  # The rows of its epochs' costs.
     stays: Sequence[Stay]
     heat: Heat
     power_limit_watts: float | None  # As read for an earlier summary. Its raw samples may since have expired.
@@ -49,9 +52,16 @@ class Outcome(NamedTuple):
 
 def outcomes_of(seen: Mapping[int, Seen], sensors: Sensors, zone: ZoneInfo) -> Iterator[Outcome]:
     """Of those jobs, by id, that held something and were charged for it."""
+    sizes = accumulate(each.size + _ROWS_PER_JOB for each in seen.values())
+    for _, group in groupby(zip(seen, sizes, strict=True), lambda pair: pair[1] // _ROWS_AT_ONCE):
+        yield from _outcomes({job: seen[job] for job, _ in group}, sensors, zone)
+
+
+def _outcomes(seen: Mapping[int, Seen], sensors: Sensors, zone: ZoneInfo) -> Iterator[Outcome]:
     jobs = list(Job.objects.filter(pk__in=among(seen)).values_list(*_LABELS, *_TOTAL, named=True))
     places = _places([job.name for job in jobs], day_of(min(job.start for job in jobs), zone)) if jobs else {}
-    attempts, epochs, (charges, kwh) = _attempts(seen), _epochs(seen), _charges(seen)
+    attempts, epochs = _attempts(seen), _epochs([job for job, each in seen.items() if each.size])
+    charges, kwh = _charges(epochs.keys())
     slowdowns = slowdowns_of(epochs, {pk: each.stays for pk, each in seen.items() if each.stays})
     for job in (job for job in jobs if job.name in places and job.pk in attempts):
         (components, *figures), own, held = job[len(_LABELS) :], epochs.get(job.pk, []), attempts[job.pk]

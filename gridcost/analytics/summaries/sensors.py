@@ -26,12 +26,12 @@ class Sensors:
         """A job that does not name its devices is watched on all those of its host."""
         events = watched_ms = 0
         for stay in stays:
-            start_ms = max(stay.start_ms, stay.heard_since_ms)
-            watchable = stay.chips and start_ms < stay.end_ms
-            for device, until_ms in self._last_heard.get(stay.host, {}).items() if watchable else ():
-                if start_ms < (end_ms := min(stay.end_ms, until_ms)) and (not stay.devices or device in stay.devices):
-                    events += sum(event.device == device and event.start_ms < end_ms for event in stay.events)
-                    watched_ms += end_ms - start_ms
+            if not stay.chips or (start_ms := max(stay.start_ms, stay.heard_since_ms)) >= stay.end_ms:
+                continue
+            heard = self._last_heard.get(stay.host, {})
+            ends = {device: min(stay.end_ms, heard.get(device, 0)) for device in stay.devices or heard}
+            watched_ms += sum(end_ms - start_ms for end_ms in ends.values() if end_ms > start_ms)
+            events += sum(max(event.start_ms, start_ms) < ends.get(event.device, 0) for event in stay.events)
         return Heat(events, watched_ms / HOUR_MS)
 
     def power_limit(self, stays: Sequence[Stay]) -> float | None:

@@ -10,20 +10,22 @@ from gridcost.jobs.models import ENDED, Job
 from gridcost.ledger.figures import FIGURES
 from gridcost.storage import copy_rows, rows_of
 
-BATCH = 5000  # Runs are summarised this many to a transaction, which bounds memory.
+BATCH = 20_000  # Runs are summarised this many to a transaction, which bounds memory.
 
+# These queries give PostgreSQL no way but to look each job up. Left to choose, it reads all of them.
 _WANTED = """job.state = ANY(%(ended)s) AND job.start IS NOT NULL
-    AND (job.workload <> '' OR EXISTS (SELECT FROM jobs_epoch WHERE job_id = job.id))"""
-# Those that were charged for these days, wherever that was posted, and those that ended in them.
+    AND (job.workload <> '' OR (SELECT true FROM jobs_epoch WHERE job_id = job.id LIMIT 1))"""
+# Those that ended in these days, and those that were charged for them, wherever that was posted.
 _TOUCHED = f"""
+    WITH ended AS (SELECT * FROM jobs_job WHERE "end" >= %(start)s AND "end" < %(end)s)
     SELECT id FROM (
-        SELECT * FROM jobs_job WHERE name IN (
+        SELECT * FROM ended UNION ALL SELECT * FROM jobs_job WHERE name = ANY(ARRAY(
             SELECT job FROM ledger_entry WHERE job <> '' AND day = ANY(%(days)s)
             UNION SELECT job FROM ledger_entry WHERE corrects = ANY(%(days)s)
-        )
-        UNION ALL SELECT * FROM jobs_job WHERE "end" >= %(start)s AND "end" < %(end)s
+            EXCEPT SELECT name FROM ended
+        ))
     ) job
-    WHERE {_WANTED} OR EXISTS (SELECT FROM analytics_runsummary WHERE job_id = job.id)
+    WHERE {_WANTED} OR (SELECT true FROM analytics_runsummary WHERE job_id = job.id)
     ORDER BY "end"
 """
 _DIGESTS = f"""
@@ -36,15 +38,15 @@ _DIGESTS = f"""
             ), 0))
             FROM jobs_attempt attempt JOIN jobs_holding ON attempt_id = attempt.id WHERE job_id = job.id
         ),
-        (
-            SELECT sum(hash_record_extended(ROW(
-                epoch, attempt_id, after, cost.components, cost.measured_kwh, cost.estimated_kwh
-            ), 0))
-            FROM jobs_epoch epoch LEFT JOIN ledger_epochcost cost ON epoch_id = epoch.id WHERE job_id = job.id
-        )
-    ), 0)
-    FROM jobs_job job JOIN ledger_jobtotal total ON total.job_id = job.id
-    WHERE job.id = ANY(%(jobs)s) AND {_WANTED}
+        epochs.digest
+    ), 0), epochs.count
+    FROM jobs_job job JOIN ledger_jobtotal total ON total.job_id = job.id CROSS JOIN LATERAL (
+        SELECT count(*), sum(hash_record_extended(ROW(
+            epoch, attempt_id, after, cost.components, cost.measured_kwh, cost.estimated_kwh
+        ), 0)) AS digest
+        FROM jobs_epoch epoch LEFT JOIN ledger_epochcost cost ON epoch_id = epoch.id WHERE job_id = job.id
+    ) epochs
+    WHERE job.id IN (SELECT unnest((SELECT %(jobs)s::bigint[]))) AND {_WANTED}
 """
 
 
@@ -72,9 +74,10 @@ def jobs_touched(days: Collection[date], zone: ZoneInfo) -> list[int]:
     return [pk for (pk,) in dict.fromkeys([*found, *summarised])]
 
 
-def digests_of(jobs: Collection[int], zone: ZoneInfo) -> dict[int, int]:
-    """For each that should have a summary, a hash of all in PostgreSQL that it would be made from."""
-    return dict(rows_of(_DIGESTS, {"ended": list(ENDED), "jobs": list(jobs), "zone": zone.key}))
+def digests_of(jobs: Collection[int], zone: ZoneInfo) -> dict[int, tuple[int, int]]:
+    """For each that should have a summary: a hash of all that it would be made from, and its rows of epochs' costs."""
+    rows = rows_of(_DIGESTS, {"ended": list(ENDED), "jobs": list(jobs), "zone": zone.key})
+    return {job: (digest, size) for job, digest, size in rows}
 
 
 def _span(days: Collection[date], zone: ZoneInfo) -> tuple[datetime, datetime]:
