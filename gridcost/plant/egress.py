@@ -6,10 +6,8 @@ from typing import Any
 
 from django.db import connection
 from django.db.models import Sum
-from django.dispatch import receiver
 
 from gridcost.ledger.corrections import posting_days
-from gridcost.ledger.events import priced
 from gridcost.ledger.figures import Totals
 from gridcost.ledger.model.egress import DESTINATION
 from gridcost.plant.models import EgressDay
@@ -22,7 +20,6 @@ _SUMMED = """
 """
 
 
-@receiver(priced)
 def egress_days_write(days: Collection[date], **details: object) -> None:
     """In the ledger's own transaction, so that the two always agree."""
     changed = list(posting_days(days))

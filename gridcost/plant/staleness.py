@@ -5,12 +5,10 @@ from datetime import date
 from zoneinfo import ZoneInfo
 
 from django.db import transaction
-from django.dispatch import receiver
 from django.utils import timezone
 
 from gridcost.accounts.models import Organisation
 from gridcost.clock import DAY, day_of, days, from_ms, midnight
-from gridcost.ledger.events import priced, readings_changed
 from gridcost.plant.layout import Layout
 from gridcost.plant.models import MeterDay, Survey, Unsurveyed
 from telemetry.draw import Change
@@ -18,13 +16,11 @@ from telemetry.selectors import lives_read
 from telemetry.times import Interval, united
 
 
-@receiver(readings_changed)
 def readings_note(changes: Collection[Change], **details: object) -> None:
     if intervals := united((change.start_ms, change.end_ms) for change in changes):
         _to_read(intervals, Organisation.current().zone)
 
 
-@receiver(priced)
 def days_note(days: Iterable[date], **details: object) -> None:
     """Whoever held a hot device, and what they paid for it, may have changed."""
     Unsurveyed.objects.bulk_create(Unsurveyed(day=day) for day in days)
