@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from django.db import transaction
+from django.db import connection, transaction
 
 from gridcost.accounts.models import Organisation
 from gridcost.clock import DAY, day_of
@@ -14,8 +14,10 @@ from gridcost.demo.tables.fleet import fleet_tables
 from gridcost.demo.tables.readings import readings_tables
 from gridcost.demo.tables.work import work_tables
 from gridcost.demo.timetable import observed_runs, stand_in_runs
+from gridcost.ledger.posting import post
 from gridcost.plant.survey import survey
 from gridcost.policy.services import sync
+from telemetry.services import fold
 
 # Live jobs are reported less often than live readings, so their records may have stopped earlier.
 _OVERLAP = DAY
@@ -29,9 +31,18 @@ def history_load(now: datetime) -> Calendar:
         calendar = calendar_of(Organisation.current()) or _grid_load(now)
         if (since := last_reading() or calendar.start) < now:
             _stretch_load(calendar, since, now)
-    sync()
+    _price()
     survey()
     return calendar
+
+
+def _price() -> None:
+    """PostgreSQL would take a minute to notice the new rows, and plan badly for the summaries and the first pages."""
+    fold()
+    post()
+    with connection.cursor() as cursor:
+        cursor.execute("ANALYZE")
+    sync()
 
 
 def _grid_load(now: datetime) -> Calendar:

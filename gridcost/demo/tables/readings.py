@@ -11,6 +11,7 @@ from gridcost.demo.physics import Floats, Sensors, Stay, sensors_read
 
 # Among frequent samples, a few that are an hour apart would read as gaps. So a short stretch is filled more closely.
 _SHORT_S, _SHORT_STEP_S, _STEP_S = 6 * 3600, 300, 3600
+_DETAILED_FROM = -35  # Earlier days have power alone, which is all that their costs need, and so load sooner.
 # This host sent nothing between these days, which gives the data health page an estimate to show.
 _SILENT_HOST, _SILENT_DAYS = "oslo-h100-05", (-20, -17)
 
@@ -21,12 +22,14 @@ def readings_tables(stays: Sequence[Stay], calendar: Calendar, since: datetime, 
     every_s = _moments_s(since.timestamp(), now.timestamp())
     texts = np.array([datetime.fromtimestamp(each, UTC).isoformat() for each in every_s])
     for host in HOSTS.values():
-        heard = _heard(host, every_s, calendar)
+        if not (heard := _heard(host, every_s, calendar)):
+            continue
         times, sensors = texts[heard].tolist(), sensors_read(host, stays, every_s[heard], calendar)
-        for device, metric, values in _series(host, sensors):
-            readings += _lines(times, f"{host.name},{device},{metric}", values.round().astype(int).tolist())
-        for index, masks in enumerate(sensors.throttle_reasons if host.rack == HOT_RACK else ()):
-            log += _lines(times, f"{host.name},{index}", list(map(hex, masks.astype(int))))
+        detailed = slice(every_s[heard].searchsorted(calendar.at(_DETAILED_FROM).timestamp()), None)
+        for device, metric, values in _series(host, sensors, detailed):
+            readings.append(_lines(times, f"{host.name},{device},{metric}", values.round().astype(int).tolist()))
+        for index, masks in enumerate(sensors.throttle_reasons[:, detailed] if host.rack == HOT_RACK else ()):
+            log.append(_lines(times, f"{host.name},{index}", list(map(hex, masks.astype(int)))))
     return {"readings": "".join(readings), "nvidia-smi": "".join(log)}
 
 
@@ -40,13 +43,15 @@ def _heard(host: Host, times_s: Floats, calendar: Calendar) -> Sequence[int]:
     return np.flatnonzero((times_s < first_s) | (times_s > last_s) | (host.name != _SILENT_HOST)).tolist()
 
 
-def _series(host: Host, sensors: Sensors) -> Iterator[tuple[int | str, str, Floats]]:
+def _series(host: Host, sensors: Sensors, detailed: slice) -> Iterator[tuple[int | str, str, Floats]]:
     yield "", "power_watts", sensors.host_watts
     for device in range(host.machine.devices):
         yield device, "power_watts", sensors.watts[device]
-        yield device, "temperature_celsius", sensors.celsius[device]
-        yield device, "utilization_percent", sensors.percent[device]
+        yield device, "temperature_celsius", sensors.celsius[device, detailed]
+        yield device, "utilization_percent", sensors.percent[device, detailed]
 
 
-def _lines(times: Sequence[str], series: str, values: Sequence[object]) -> list[str]:
-    return ["".join([f"{time},{series},{value}\n" for time, value in zip(times, values, strict=True)])]
+def _lines(times: Sequence[str], series: str, values: Sequence[object]) -> str:
+    """The values are those of the last times."""
+    timed = zip(times[len(times) - len(values) :], values, strict=True)
+    return "".join([f"{time},{series},{value}\n" for time, value in timed])
