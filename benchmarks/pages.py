@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 import click
 
+from gridcost.site.commands import unwinding_on_signals
 from gridcost.site.runtime import django_ready
 from tests.support.live import Installation
 
@@ -35,7 +36,7 @@ class Timing(NamedTuple):
 @click.option("--cap", default=10.0, help="The seconds after which a page or route is given up on.")
 def main(home: Path | None, only: str, seconds: float, cap: float) -> None:
     """On the grid that benchmarks.scale made in HOME, or else on the demo."""
-    with ExitStack() as stack:
+    with unwinding_on_signals(exit_code=1), ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         installation = stack.enter_context(Installation(folder, home=home and home.resolve()))
         if not home:
@@ -46,13 +47,13 @@ def main(home: Path | None, only: str, seconds: float, cap: float) -> None:
 
         wanted = re.compile(only).search
         # Before the workers start, since these would wait for each other's pricing.
-        commands = [pages_chores.command_timed(installation, *c) for c in pages_chores.commands(only) if wanted(c[0])]
-        visitors = pages_addresses.Visitors(installation.up() if home else installation, cap)
-        timings = [_timed(name, call, seconds) for name, call in visitors.requests() if wanted(name)]
-        _table(("p95, ms", "Median", "Requests", "Address"), timings)
+        commands = (pages_chores.command_timed(installation, *c) for c in pages_chores.commands(only) if wanted(c[0]))
         _table(("Seconds", "Peak MB", "Command"), commands)
+        visitors = pages_addresses.Visitors(installation.up() if home else installation, cap)
+        timings = (_timed(name, call, seconds) for name, call in visitors.requests() if wanted(name))
+        _table(("p95, ms", "Median", "Requests", "Address"), timings)
         transfers = pages_chores.transfers(installation.client())
-        _table(("Seconds", "MB", "Export or import"), [call(name) for name, call in transfers if wanted(name)])
+        _table(("Seconds", "MB", "Export or import"), (call(name) for name, call in transfers if wanted(name)))
 
 
 def _timed(name: str, call: Callable[[], str], seconds: float) -> Timing:
@@ -68,9 +69,13 @@ def _timed(name: str, call: Callable[[], str], seconds: float) -> Timing:
 
 
 def _table(headings: tuple[str, ...], rows: Iterable[tuple[object, ...]]) -> None:
-    """The worst first."""
-    if rows := sorted(rows, reverse=True):
-        for row in (headings, ["---"] * len(headings), *rows):
+    """The worst first. Meanwhile each row goes to standard error as it is measured."""
+    measured = []
+    for row in rows:
+        click.echo(" ".join(map(str, row)), err=True)
+        measured.append(row)
+    if measured:
+        for row in (headings, ("---",) * len(headings), *sorted(measured, reverse=True)):
             click.echo(f"| {' | '.join(map(str, row))} |")
         click.echo()
 

@@ -1,6 +1,7 @@
 """Shapes that many routes return."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Annotated, Any, Generic, TypeVar
 
 from django.db.models import QuerySet
@@ -14,6 +15,7 @@ from gridcost.money import to_decimal
 from gridcost.web.addresses import with_query
 
 Row = TypeVar("Row")
+_figures = attrgetter(*FIGURES)
 
 # Given as micros, written as a decimal string.
 Money = Annotated[
@@ -62,4 +64,4 @@ class Quantities(BaseModel):
 
 def figures_of(totals: Totals) -> dict[str, object]:
     """The `amount` and the `Quantities`. `asdict` would deep-copy each of them."""
-    return {name: getattr(totals, name) for name in FIGURES}
+    return dict(zip(FIGURES, _figures(totals), strict=True))

@@ -3,7 +3,7 @@
 from datetime import date
 from typing import Literal
 
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from ninja import Field, Query, Router, Schema
 from pydantic import BaseModel
 
@@ -56,8 +56,8 @@ class Costs(Quantities):
     next: str | None
 
 
-@router.get("/costs", auth=Bearer(Permission.READ), response=Costs, exclude_unset=True, summary="Costs, grouped")
-def costs(request: HttpRequest, query: Query[CostQuery], page: Query[Page]) -> dict[str, object]:
+@router.get("/costs", auth=Bearer(Permission.READ), response=Costs, summary="Costs, grouped")
+def costs(request: HttpRequest, query: Query[CostQuery], page: Query[Page]) -> HttpResponse:
     """Naming a group as a parameter, as in `team=vision`, keeps only its costs."""
     actor = actor_of(request)
     if query.end < query.start:
@@ -73,7 +73,7 @@ def costs(request: HttpRequest, query: Query[CostQuery], page: Query[Page]) -> d
         else:
             found = selectors.costs(query.start, query.end, groups, where, spread_idle=bool(query.spread))
             (rows, following), total = page.of(request, found.rows), found.total
-    return {
+    answer = {
         "currency": organisation_of(request).currency,
         "sample": organisation_of(request).sample_since is not None,
         "total": total.amount,
@@ -81,3 +81,7 @@ def costs(request: HttpRequest, query: Query[CostQuery], page: Query[Page]) -> d
         "next": following,
         **figures_of(total),
     }
+    # Pydantic's own writer is quicker than ninja's, which tells on ten thousand rows.
+    return HttpResponse(
+        Costs.model_validate(answer).model_dump_json(exclude_unset=True), content_type="application/json"
+    )
