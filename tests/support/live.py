@@ -15,12 +15,12 @@ import psutil
 OURS = ("GRIDCOST_HOME", "GRIDCOST_SECRET_KEY", "DATABASE_URL", "REDIS_URL", "DJANGO_SETTINGS_MODULE")
 
 
-def eventually(check, seconds=60):
+def eventually(check, seconds=60, every_s=0.1):
     """The first true value that `check` returns."""
     deadline = time.monotonic() + seconds
     while not (result := check()):
         assert time.monotonic() < deadline, f"still {result!r} after {seconds} s"
-        time.sleep(0.1)
+        time.sleep(every_s)
     return result
 
 

@@ -1,5 +1,6 @@
 """How each server is started, reached and stopped. Both listen on a Unix socket in their own folder, and on no port."""
 
+import logging
 import os
 import pwd
 import re
@@ -21,6 +22,8 @@ from gridcost.errors import Refused
 from gridcost.site.embedded.daemon import POLL_S, Daemon
 from gridcost.site.embedded.home import Home
 from gridcost.site.embedded.programs import program
+
+logger = logging.getLogger(__name__)
 
 # A socket's path has about 100 bytes at most, and clients give meanings to commas, spaces and the like.
 PLAIN_PATH = re.compile(r"[A-Za-z0-9_./-]{1,85}")
@@ -63,7 +66,7 @@ class Server(ABC):
                 self._launch()
                 launched, since = True, time.monotonic()
             elif waited_s > SLOW_START_S and not announced:
-                click.echo(f"Waiting for {self.title}; its log is {self.log}", err=True)
+                logger.warning("Waiting for %s; its log is %s", self.title, self.log)
                 announced = True
             time.sleep(POLL_S)
 
