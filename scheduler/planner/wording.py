@@ -48,13 +48,8 @@ def refusal(need: Need, options: Options, snapshot: Snapshot) -> str:
         return f"No pool can run this job. {by_pool(options.ruled_out | dict(snapshot.closed))}"
     wanted = list(dict.fromkeys(shape.model for shape in need.shapes))
     models = ", ".join(sorted({stock.model for stock in snapshot.stocks}))
-    sentences = [
-        f"No pool that takes jobs has {' or '.join(wanted) or 'hardware with its memory and precision'}.",
-        models and f"Those that take jobs have {models}.",
-        models
-        and "cpu" in wanted
-        and "Owned hosts with accelerators lend their `cores`, if the hosts table gives them.",
-        by_pool(snapshot.closed),
-        not (models or snapshot.closed) and "Give a pool a back end in the pools table.",
-    ]
-    return " ".join(filter(None, sentences))
+    lacking = f"No pool that takes jobs has {' or '.join(wanted) or 'hardware with its memory and precision'}."
+    if not models:
+        return f"{lacking} {by_pool(snapshot.closed) or 'Give a pool a back end in the pools table.'}"
+    cores = " Owned hosts with accelerators lend their `cores`, if the hosts table gives them." * ("cpu" in wanted)
+    return f"{lacking} Those that take jobs have {models}.{cores} {by_pool(snapshot.closed)}".rstrip()

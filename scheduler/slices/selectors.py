@@ -1,10 +1,13 @@
 """The TPUs of every pool as they stand, whether it takes jobs or is only observed."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from math import ceil, inf
+
+from django.db.models import Sum
+from django.db.models.functions import Coalesce
 
 from gridcost.accounts.models import Team
 from gridcost.fleet.catalogue import Catalogue
@@ -43,8 +46,8 @@ def maps_of(viewer: Team | None, now: datetime) -> list[PoolMap]:
     catalogue = Catalogue()
     supply = SupplyLoader(now, Plant(now, catalogue), catalogue).load(Pool.objects.order_by("name"), {})
     stocks = [stock for stock in supply.stocks if stock.kind == DeviceModel.Kind.TPU]
-    holders, in_pools = _holders(stocks, supply.stocks, now)
-    heirs = _heirs(stocks)
+    holders = _by_stock([*_launched(stocks), *_outsiders(supply.stocks, now)])
+    heirs, in_pools = _by_stock(_heirs(stocks)), _held_by_pool(now)
     maps: dict[tuple[str, str], PoolMap] = {}
     # A simulated pool that stands for any hardware has no site, and is drawn only where it is in use.
     for stock in (each for each in stocks if each.site or each.hosts or holders[each.name]):
@@ -53,35 +56,29 @@ def maps_of(viewer: Team | None, now: datetime) -> list[PoolMap]:
         drawn = maps.setdefault((pool.name, stock.model), PoolMap(pool.name, catalogue[stock.model], stock.site))
         drawn.tiles += (_as_seen(tile, viewer) for tile in tiles_of(stock, held, heirs[stock.name], free))
         drawn.is_limited &= free < inf
-        in_pools[pool.name] += free if pool.chips < inf else 0
+        in_pools[pool.name] += free if pool.chips < inf else 0  # So that no free chip is drawn twice.
     return list(maps.values())
 
 
-def _holders(
-    stocks: Sequence[Stock], every: Sequence[Stock], now: datetime
-) -> tuple[dict[str, list[Claim]], dict[str, float]]:
-    """The claims on each stock, and all the chips that are held in each pool."""
-    holders = defaultdict(list)
-    for name, claim in _launched(stocks):
-        holders[name].append(claim)
-    in_pools: dict[str, float] = defaultdict(float)
-    hosts = {
-        host.name: stock.name for stock in every if not stock.rented and not stock.spare_cores for host in stock.hosts
-    }
-    outside: Counter[tuple[str, str, str, str]] = Counter()
-    fields = "job__name", "job__team__name", "pool__name", "model", "terms", "launch__stock"
-    rows = holdings_now(now).filter(chips__gt=0).order_by("attempt")
-    for job, team, pool, model, terms, ours, host, host_pool, chips in rows.values_list(
-        *(f"attempt__{name}" for name in fields), "host__name", "host__pool__name", "chips"
+def _held_by_pool(now: datetime) -> dict[str, float]:
+    pool = Coalesce("attempt__pool__name", "host__pool__name")
+    return defaultdict(float, holdings_now(now).values_list(pool).annotate(Sum("chips")))
+
+
+def _outsiders(stocks: Sequence[Stock], now: datetime) -> Iterator[tuple[str, Claim]]:
+    """Other schedulers' jobs, each on the stock that its host, or else its pool, model and terms, point to."""
+    owned = {host.name: s.name for s in stocks if not (s.rented or s.spare_cores) for host in s.hosts}
+    fields = (f"attempt__{name}" for name in ("job__name", "job__team__name", "pool__name", "model", "terms"))
+    rows = holdings_now(now).filter(chips__gt=0, attempt__launch=None).order_by("attempt")
+    held: dict[tuple[str, str, str, str], float] = defaultdict(float)
+    for job, team, pool, model, terms, host, host_pool, chips in rows.values_list(
+        *fields, "host__name", "host__pool__name", "chips"
     ):
-        in_pools[pool or host_pool] += chips
-        if not ours:
-            alike = (s for s in every if s.pool.name == (pool or host_pool) and model in ("", s.model))
-            name = hosts.get(host) or next((s.name for s in alike if s.spot == (terms == Terms.SPOT)), "")
-            outside[name, job, team or "", host if host in hosts else ""] += chips
-    for (name, job, team, host), chips in outside.items():
-        holders[name].append(Claim(job, team, ceil(chips), [host] if host else ()))
-    return holders, in_pools
+        alike = (s for s in stocks if s.pool.name == (pool or host_pool) and model in ("", s.model))
+        stock = owned.get(host) or next((s.name for s in alike if s.spot == (terms == Terms.SPOT)), "")
+        held[stock, job, team or "", host if host in owned else ""] += chips
+    for (stock, job, team, host), chips in held.items():
+        yield stock, Claim(job, team, ceil(chips), [host] if host else ())
 
 
 def _launched(stocks: Sequence[Stock]) -> Iterator[tuple[str, Claim]]:
@@ -93,14 +90,19 @@ def _launched(stocks: Sequence[Stock]) -> Iterator[tuple[str, Claim]]:
         yield stock, Claim(order.job, order.team, order.chips, places, order.slice, until, bool(stop_cause))
 
 
-def _heirs(stocks: Sequence[Stock]) -> dict[str, list[Claim]]:
-    heirs = defaultdict(list)
+def _heirs(stocks: Sequence[Stock]) -> Iterator[tuple[str, Claim]]:
     promises = Promise.objects.filter(stock__in=[stock.name for stock in stocks], submission__job__state=State.QUEUED)
     for stock, job, team, chips, places, by in promises.order_by("submission__rank").values_list(
         "stock", "submission__job__name", "submission__job__team__name", "chips", "places", "by"
     ):
-        heirs[stock].append(Claim(job, team, chips, places, at=by))
-    return heirs
+        yield stock, Claim(job, team, chips, places, at=by)
+
+
+def _by_stock(claims: Iterable[tuple[str, Claim]]) -> dict[str, list[Claim]]:
+    grouped = defaultdict(list)
+    for stock, claim in claims:
+        grouped[stock].append(claim)
+    return grouped
 
 
 def _as_seen(tile: Tile, viewer: Team | None) -> Tile:

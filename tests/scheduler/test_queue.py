@@ -87,7 +87,7 @@ def test_a_running_job_shows_its_progress_and_what_it_has_spent_of_its_hold(grid
 
 QUERIES = {
     "/queue": 9,
-    "/slices": 12,
+    "/slices": 13,
     "/capacity": 25,
     "/queue/submit": 5,
     "/queue/logs/{job}": 5,

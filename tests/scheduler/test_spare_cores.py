@@ -4,6 +4,8 @@ from decimal import Decimal
 
 import pytest
 
+from scheduler.backends.hosts import SpreadSettings, spread_of
+from scheduler.models import Launch
 from tests.builders import host, site
 from tests.scheduler.driving import pool
 
@@ -37,3 +39,9 @@ def test_a_host_that_does_not_give_its_cores_is_asked_to(grid):
     host(cores=None)
     pool("owned")
     assert "if the hosts table gives them" in grid.refusal(hardware="cpu:1")
+
+
+def test_an_engine_is_asked_for_the_cores_share_of_an_accelerators_memory(grid, gpu_host):
+    grid.start(hardware="cpu:2")
+    settings = SpreadSettings(cores_per_chip=4, memory_per_chip="100GB")
+    assert spread_of(Launch.objects.get().order, settings) == (1, 2, ("gpu-1",), 50 * 1024)
