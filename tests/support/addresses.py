@@ -31,7 +31,7 @@ def pages_found(get, values):
         response = get(address := waiting.pop(name := next(iter(waiting))))
         if response is None or response.status_code not in (404, 405):
             found[name] = address
-        for linked, path in _links(response.text if response is not None else ""):
+        for linked, path in _links("" if response is None or getattr(response, "streaming", False) else response.text):
             if linked not in seen and not path.startswith(API):
                 waiting[linked] = path
                 seen.add(linked)

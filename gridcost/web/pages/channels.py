@@ -61,13 +61,14 @@ class ChannelForm(forms.Form):
 def channel_list(request: HttpRequest) -> HttpResponseBase:
     new = Channel(kind=chosen(request, "kind", ChannelKind.values), topics=[Topic.BUDGETS, Topic.ANOMALIES])
     form = ChannelForm(request, new)
+    states = {last.channel_id: last.state for last in Delivery.objects.order_by("channel", "-id").distinct("channel")}
     columns = [
         Text("Channel", "name", lambda channel: reverse("channel", args=[channel.pk])),
         Text("Kind", lambda channel: channel.get_kind_display()),
         Text("Host", "host"),
         Text("Team", lambda channel: channel.team.name if channel.team else "Every team"),
         Prose("Topics", lambda channel: ", ".join(channel.topics).capitalize()),
-        State("Last message", lambda channel: (last := channel.deliveries.order_by("id").last()) and last.state),
+        State("Last message", lambda channel: states.get(channel.pk)),
     ]
     found = Channel.objects.select_related("team").order_by("name")
     table = Table("channels", columns, found, empty="No channel yet, so no one is told. Add one below.")
