@@ -23,8 +23,8 @@ def main(home: Path) -> None:
         from django.utils import timezone
 
         from gridcost.analytics import summaries
-        from gridcost.analytics.models import RunSummary
-        from gridcost.analytics.savings.reports import reports_expire, reports_refresh
+        from gridcost.analytics.models import RunSummary, SavingsReport
+        from gridcost.analytics.savings.reports import reports_refresh
         from gridcost.analytics.summaries.staleness import days_mark
 
         def timed(name: str, work: Callable[[], object]) -> None:
@@ -40,7 +40,7 @@ def main(home: Path) -> None:
         for name in (f"Summarising {runs:,} runs", "Finding them unchanged"):
             days_mark([day])
             timed(name, summaries.summarise)
-        reports_expire()
+        SavingsReport.objects.all().delete()
         timed("30 days' savings, for everyone and for each team", lambda: reports_refresh(timezone.now()))
 
 

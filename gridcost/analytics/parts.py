@@ -54,7 +54,7 @@ class AttemptRow(NamedTuple):
         return round(self.chips or self.cores, 6)
 
 
-Epochs = Sequence[Epoch] | Sequence[EpochRow]  # Of one job, in order of their start.
+Epochs = Sequence[Epoch | EpochRow]  # Of one job, in order of their start.
 Charge = tuple[int, int, bool, int]  # An attempt's id, an epoch's, whether it is for the gap after it, and micros.
 
 
@@ -77,7 +77,7 @@ def lost_epochs(epochs: Epochs, running_since: datetime | None = None) -> set[in
     return {epoch.pk for epoch in epochs} - kept
 
 
-def cut_short(attempts: Sequence[Attempt] | Sequence[AttemptRow]) -> set[int]:
+def cut_short(attempts: Sequence[Attempt | AttemptRow]) -> set[int]:
     """The ids of those, of one job's in order, that lost whatever they did after their last epoch.
 
     One that the dispatcher asked to stop spent that time on its checkpoint, unless it failed.

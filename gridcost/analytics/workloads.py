@@ -67,7 +67,7 @@ def workloads_in(start: date, end: date, team: Team | None = None) -> list[Workl
 
 
 def parts_in(start: date, end: date, team: Team | None = None) -> Parts:
-    sums = Runs(team=team, period=(start, end)).totals().aggregate(*map(Sum, PARTS))
+    sums = Runs(team=team, period=(start, end)).totals().aggregate(*(Sum(name) for name in PARTS))
     spent = costs(start, end, where={"use": Use.JOB} | ({"team": team.name} if team else {})).total.amount
     return Parts({name: sums[f"{name}__sum"] or 0 for name in PARTS}, spent)
 

@@ -1,13 +1,13 @@
 """What an hour of a chip costs today in each pool, and how much of that is paid whether it is used or not."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from decimal import Decimal
 
 from gridcost.clock import ALWAYS_MS, FOREVER_MS, HOUR_MS, to_ms
-from gridcost.fleet.models import Terms
+from gridcost.fleet.models import Host, Terms
 from gridcost.jobs.records import Held
 from gridcost.ledger.estimates import Estimate, Estimator
 from gridcost.ledger.model.assets import Purchase
@@ -47,9 +47,10 @@ class Offer:
         return (self.watts.idle + self.watts.base) / 1000 * self.per_kwh if self.watts else 0
 
 
-def offers(now: datetime) -> list[Offer]:
-    """Owned hosts that are not retired, by pool, model and site; then every rate that is in force."""
-    estimator = Estimator(now - _WEEK, now)
+def offers(now: datetime, owned_models: Collection[str]) -> list[Offer]:
+    """Owned hosts of these models that are not retired, by pool, model and site; then every rate that is in force."""
+    hosts = list(Host.objects.filter(model__in=owned_models).values_list("name", flat=True))
+    estimator = Estimator(now - _WEEK, now, hosts)
     owned = defaultdict(list)
     for machine in estimator.fleet.machines.values():
         if machine.purchase and machine.purchase.retired_ms > to_ms(now):

@@ -15,6 +15,7 @@ from gridcost.fleet.models import Change
 from gridcost.jobs.models import Job, Source, State
 from gridcost.ledger import posting
 from tests.builders import epochs, job, rate, readings
+from tests.telemetry.feeds import HOUR, every, feed, series
 
 pytestmark = pytest.mark.django_db
 JANUARY, FEBRUARY = (date(2026, 1, 1), date(2026, 2, 1)), (date(2026, 2, 1), date(2026, 3, 1))
@@ -71,6 +72,20 @@ def test_heat_that_arrives_late_reaches_the_scorecard_though_it_changes_no_cost(
     readings([0, 0x40] + [0] * 130, every_minutes=1, device=0, metric="throttle_reasons")
     posting.sync()
     assert Scorecard(Runs()).scores()[0].evidence["thermal_events_per_10k_hours"].value == 5000
+
+
+def test_transfers_and_a_power_limit_that_arrive_late_reach_the_summary():
+    train = job(start="2026-01-01", hours=4, host="a", pool="cloud", workload="w")
+    epochs(train, [1, 2], "2026-01-01")
+    epochs(train, [3], "2026-01-01T02:00", hours=2)
+    posting.sync()
+    seconds = every(60, 0, 4 * HOUR)
+    feed(series("tpu_raiden_transfer_duration_ms_sum", seconds, seconds * 100, gpu=None))
+    posting.sync()
+    assert parts_in(*JANUARY).amounts["stalls"] == 2e6
+    readings([300] * 48, "2026-01-01", 5, host="a", device=0, metric="power_limit_watts")
+    posting.sync()
+    assert RunSummary.objects.get().power_limit_watts == 300
 
 
 def test_runs_move_to_their_new_day_when_the_organisations_clock_changes():

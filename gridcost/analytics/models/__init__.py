@@ -1,7 +1,7 @@
 from gridcost.analytics.models.contracts import Contract, Order
 from gridcost.analytics.models.pilots import Pilot
 from gridcost.analytics.models.records import Record
-from gridcost.analytics.models.savings import Saving, SavingsReport
+from gridcost.analytics.models.savings import Saving, SavingsReport, SyncCount
 from gridcost.analytics.models.scenarios import Scenario
 from gridcost.analytics.models.summaries import Anomaly, Cohort, PricedDay, RunSummary, RunTotal
 
@@ -18,4 +18,5 @@ __all__ = [
     "Saving",
     "SavingsReport",
     "Scenario",
+    "SyncCount",
 ]

@@ -5,6 +5,16 @@ from django.db import models
 from gridcost.accounts.models import Team
 
 
+class SyncCount(models.Model):
+    """The one row that counts imports and syncs. A report that began before the latest is out of date."""
+
+    count = models.BigIntegerField()
+
+    @classmethod
+    def current(cls) -> int:
+        return cls.objects.values_list("count", flat=True).first() or 0
+
+
 class SavingsReport(models.Model):
     """With no `worked_out_at` it is a request for one. Readers only ever add rows, so they never clash."""
 
@@ -12,7 +22,8 @@ class SavingsReport(models.Model):
     end = models.DateField()
     team = models.ForeignKey(Team, models.CASCADE, null=True, related_name="+")
     worked_out_at = models.DateTimeField(null=True)
-    fresh_until = models.DateTimeField(null=True)  # Blank once a sync has overtaken it.
+    syncs = models.BigIntegerField(null=True)  # `SyncCount`, in the snapshot that it was worked out from.
+    rests_until = models.DateTimeField(null=True)  # The worker leaves it until then, however old it is.
     # Over all that was found, listed or not.
     found = models.PositiveIntegerField(default=0)
     total = models.BigIntegerField(default=0)

@@ -32,7 +32,7 @@ def findings(start: date, end: date, now: datetime, zone: ZoneInfo) -> Iterator[
         working = Host.objects.filter(Q(retired=None) | Q(retired__gt=now), in_service__lte=since, ignored=False)
         owned = list(working.exclude(purchase_price=None).select_related("pool"))
         yield from _unused_hosts(owned, start, end, since, until)
-        yield from _dearer_than_renting(groups, owned, offers(now))
+        yield from _dearer_than_renting(groups, owned, offers(now, owned_models=()))
 
 
 def _total(rows: Sequence[CostRow], components: Sequence[str] = tuple(Component), use: str = "") -> Totals:

@@ -5,12 +5,12 @@ from collections import Counter
 from datetime import date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
-from django.db.models import Q, QuerySet
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from gridcost.accounts.models import Organisation, Team
 from gridcost.analytics import summaries
-from gridcost.analytics.models import Saving, SavingsReport
+from gridcost.analytics.models import Saving, SavingsReport, SyncCount
 from gridcost.analytics.savings import savings
 from gridcost.analytics.savings.findings import headlines
 from gridcost.analytics.savings.work import jobs_judged
@@ -20,24 +20,28 @@ from gridcost.storage import copy_in, locked, snapshot
 RECENT = 30 * DAY
 LISTED = 10_000  # The largest findings. Totals are over all of them.
 AT_ONCE = 10_000  # A reader waits for a period of up to this many jobs. More are left to the worker.
-# A report stands for this long, or for this many times as long as it took, so that a large grid is not always at it.
-_FRESH, _FRESH_PER_TAKEN = timedelta(minutes=10), 30
-_RENEWED_AHEAD = timedelta(minutes=2)
+_FRESH, _RENEWED_AFTER = timedelta(hours=1), timedelta(minutes=50)
+_REST_PER_TAKEN = 30  # So that the worker of a large grid is not always at it.
 _COPIED = [field.attname for field in Saving._meta.concrete_fields if field.name not in ("id", "report", "headline")]
 
 
 def savings_report(start: date, end: date, team: Team | None, now: datetime, zone: ZoneInfo) -> SavingsReport | None:
     """The latest one, or None while the first is still being worked out."""
-    stored = _reports(start, end, team)
-    report = stored.exclude(worked_out_at=None).last()
-    if report and report.fresh_until and now < report.fresh_until:
+    report = _latest(start, end, team)
+    if report and is_current(report, now):
         return report
     many = jobs_judged(midnight(start, zone), midnight(end, zone), team, now)[AT_ONCE:].exists()
     if not (many or summaries.pending()):
         return _work_out(start, end, team, now, zone)
-    if not stored.filter(worked_out_at=None).exists():
+    if not _reports(start, end, team).filter(worked_out_at=None).exists():
         SavingsReport.objects.create(start=start, end=end, team=team)
     return report
+
+
+def is_current(report: SavingsReport, now: datetime, within: timedelta = _FRESH) -> bool:
+    return (
+        report.worked_out_at is not None and now < report.worked_out_at + within and report.syncs == SyncCount.current()
+    )
 
 
 def recent_savings(team: Team | None, now: datetime, zone: ZoneInfo) -> SavingsReport | None:
@@ -55,20 +59,27 @@ def reports_refresh(now: datetime) -> None:
         wanted = [(each.start, each.end, each.team) for each in asked]
         wanted += [(*_recent(now, zone), team) for team in (None, *Team.objects.all())]
         for key in dict.fromkeys(wanted):
-            if not _reports(*key).filter(fresh_until__gt=now + _RENEWED_AHEAD).exists():
-                _work_out(*key, now + (timezone.now() - began), zone)
-            latest = _reports(*key).exclude(worked_out_at=None).values("pk").order_by("-pk")[:1]
-            _reports(*key).exclude(pk=latest).delete()
-        SavingsReport.objects.filter(~Q(fresh_until__gt=now), worked_out_at__lt=now - DAY).delete()
+            report = _latest(*key)
+            resting = report and report.rests_until and now < report.rests_until
+            if not (report and (resting or is_current(report, now, _RENEWED_AFTER))):
+                report = _work_out(*key, now + (timezone.now() - began), zone)
+            if not resting:
+                _reports(*key).exclude(pk=report.pk).delete()
+        SavingsReport.objects.filter(worked_out_at__lt=now - DAY, rests_until__lt=now).delete()
 
 
 def reports_expire() -> None:
     """So that whoever has just imported something is not shown savings from before it."""
-    SavingsReport.objects.exclude(fresh_until=None).update(fresh_until=None)
+    if not SyncCount.objects.update(count=F("count") + 1):
+        SyncCount.objects.update_or_create(id=1, defaults={"count": 1})
 
 
 def _reports(start: date, end: date, team: Team | None) -> QuerySet[SavingsReport]:
     return SavingsReport.objects.filter(start=start, end=end, team=team).order_by("pk")
+
+
+def _latest(start: date, end: date, team: Team | None) -> SavingsReport | None:
+    return _reports(start, end, team).exclude(worked_out_at=None).last()
 
 
 def _recent(now: datetime, zone: ZoneInfo) -> tuple[date, date]:
@@ -78,7 +89,8 @@ def _recent(now: datetime, zone: ZoneInfo) -> tuple[date, date]:
 
 @snapshot()
 def _work_out(start: date, end: date, team: Team | None, now: datetime, zone: ZoneInfo) -> SavingsReport:
-    began = time.monotonic()
+    began, syncs = time.monotonic(), SyncCount.current()
+    sharing = Team.objects.count() if team else 1  # All the teams' reports together have the time of one.
     found = savings(start, end, team, now, zone)
     by_kind: Counter[str] = Counter()
     for each in found:
@@ -88,7 +100,8 @@ def _work_out(start: date, end: date, team: Team | None, now: datetime, zone: Zo
         end=end,
         team=team,
         worked_out_at=now,
-        fresh_until=now + max(_FRESH, timedelta(seconds=time.monotonic() - began) * _FRESH_PER_TAKEN),
+        syncs=syncs,
+        rests_until=now + timedelta(seconds=time.monotonic() - began) * _REST_PER_TAKEN * sharing,
         found=len(found),
         total=by_kind.total(),
         cash=sum(each.counted_cash for each in found),

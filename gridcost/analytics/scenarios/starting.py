@@ -48,7 +48,7 @@ def starting_figures(model: str, workload: str, now: datetime) -> dict[str, Star
     today = day_of(now, window.zone)
     hosts = list(Host.objects.filter(model=model, in_service__lte=now).exclude(purchase_price=None))
     first_day = day_of(min((host.in_service or now for host in hosts), default=now), window.zone)
-    offered = [each for each in offers(now) if each.place.model == model]
+    offered = [each for each in offers(now, [model]) if each.place.model == model]
     starts = [
         *_catalogued(model),
         *_drawn(offered),

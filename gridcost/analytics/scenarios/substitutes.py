@@ -38,7 +38,7 @@ def substitutes(
     catalogue, hours = Catalogue(), chip_hours_per_epoch(workload)
     sources: list[tuple[str, str, float, int | None]] = [
         (offer.place.model, offer.place.pool, 0, round(offer.rent_per_chip_hour))
-        for offer in offers(now)
+        for offer in offers(now, owned_models=())
         if offer.terms == Terms.ON_DEMAND and offer.priced
     ]
     sources += [(name, "", weeks, None) for name, weeks in _lead_weeks(catalogue, today).items() if weeks < wait_weeks]

@@ -52,7 +52,10 @@ def _batch_summarise(jobs: Sequence[int], sensors: Sensors, zone: ZoneInfo) -> N
     for job, (digest, size) in digests.items():
         own, (was, limit) = stays.get(job, []), before.get(job, (None, None))
         heat = sensors.heat(own)
-        if (fingerprint := hash((digest, heat, *throttled_spans(own)))) != was:
+        # A limit is read once, as its raw samples expire.
+        limit = (limit or sensors.power_limit(own)) if size else None
+        sensed = heat, limit or 0, *throttled_spans(own), *(sensors.tell_transfers(own) if size else ())
+        if (fingerprint := hash((digest, *sensed))) != was:
             changed[job] = Seen(fingerprint, size, own, heat, limit)
     if replaced := changed.keys() | (before.keys() - digests.keys()):
-        summaries_replace(replaced, outcomes_of(changed, sensors, zone))
+        summaries_replace(replaced, outcomes_of(changed, zone))

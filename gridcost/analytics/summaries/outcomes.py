@@ -13,7 +13,7 @@ from gridcost.analytics.parts import PARTS, AttemptRow, Charge, EpochRow, cut_sh
 from gridcost.analytics.results import Setup
 from gridcost.analytics.slowdowns import slowdowns_of
 from gridcost.analytics.stays import Stay
-from gridcost.analytics.summaries.sensors import Heat, Sensors
+from gridcost.analytics.summaries.sensors import Heat
 from gridcost.clock import day_of
 from gridcost.jobs.models import Attempt, Epoch, Job, State
 from gridcost.ledger.figures import FIGURES
@@ -41,7 +41,7 @@ class Seen(NamedTuple):
     size: int  # The rows of its epochs' costs.
     stays: Sequence[Stay]
     heat: Heat
-    power_limit_watts: float | None  # As read for an earlier summary. Its raw samples may since have expired.
+    power_limit_watts: float | None
 
 
 class Outcome(NamedTuple):
@@ -50,14 +50,14 @@ class Outcome(NamedTuple):
     fields: dict[str, Any]  # Those of its `RunSummary`, but for the cohort.
 
 
-def outcomes_of(seen: Mapping[int, Seen], sensors: Sensors, zone: ZoneInfo) -> Iterator[Outcome]:
+def outcomes_of(seen: Mapping[int, Seen], zone: ZoneInfo) -> Iterator[Outcome]:
     """Of those jobs, by id, that held something and were charged for it."""
     sizes = accumulate(each.size + _ROWS_PER_JOB for each in seen.values())
     for _, group in groupby(zip(seen, sizes, strict=True), lambda pair: pair[1] // _ROWS_AT_ONCE):
-        yield from _outcomes({job: seen[job] for job, _ in group}, sensors, zone)
+        yield from _outcomes({job: seen[job] for job, _ in group}, zone)
 
 
-def _outcomes(seen: Mapping[int, Seen], sensors: Sensors, zone: ZoneInfo) -> Iterator[Outcome]:
+def _outcomes(seen: Mapping[int, Seen], zone: ZoneInfo) -> Iterator[Outcome]:
     jobs = list(Job.objects.filter(pk__in=among(seen)).values_list(*_LABELS, *_TOTAL, named=True))
     places = _places([job.name for job in jobs], day_of(min(job.start for job in jobs), zone)) if jobs else {}
     attempts, epochs = _attempts(seen), _epochs([job for job, each in seen.items() if each.size])
@@ -68,19 +68,19 @@ def _outcomes(seen: Mapping[int, Seen], sensors: Sensors, zone: ZoneInfo) -> Ite
         lost = lost_epochs(own)
         fields = {"job_id": job.pk, **dict(zip(FIGURES, figures, strict=True)), **_costs(figures[0], components)}
         fields |= _times(job.state, job.start, job.end or job.start, held, zone) | _work(own, lost, kwh)
-        fields |= _sensed(seen[job.pk], sensors, has_speed=bool(job.workload and fields["epochs"])) | _NO_PARTS
+        fields |= _sensed(seen[job.pk]) | _NO_PARTS
         if own:
             spent = figures[0], components.get(Component.EGRESS, 0), own, charges[job.pk]
             fields |= parts_of(*spent, lost=lost, interrupted=cut_short(held), slowdowns=slowdowns[job.pk])
         yield Outcome(job.team, Setup(job.workload, *places[job.name], held[-1].size, job.precision), fields)
 
 
-def _sensed(seen: Seen, sensors: Sensors, *, has_speed: bool) -> dict[str, float | None]:
+def _sensed(seen: Seen) -> dict[str, float | None]:
     return {
         "fingerprint": seen.fingerprint,
         "thermal_events": seen.heat.events,
         "watched_hours": seen.heat.device_hours,
-        "power_limit_watts": (seen.power_limit_watts or sensors.power_limit(seen.stays)) if has_speed else None,
+        "power_limit_watts": seen.power_limit_watts,
     }
 
 

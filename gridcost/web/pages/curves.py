@@ -37,8 +37,9 @@ def curves(request: HttpRequest) -> HttpResponseBase:
         return render_page(request, "procurement/curves.html", {})
     workload = spelt_as(request.GET.get("workload", ""), known) or known[0]
     by = chosen(request, "by", list(TABS))
-    speeds, offered = speeds_of(workload, team), offers(timezone.now())
+    speeds = speeds_of(workload, team)
     models = {speed.model for speed in speeds}
+    offered = offers(timezone.now(), models)
     context = {
         "form": workload_form(workload, known, by=by),
         "workload": workload,

@@ -12,7 +12,7 @@ from django.utils import timezone
 from gridcost.accounts.roles import Permission
 from gridcost.analytics.models import Saving, SavingsReport
 from gridcost.analytics.savings.activity import MOST_JOBS
-from gridcost.analytics.savings.reports import LISTED, savings_report
+from gridcost.analytics.savings.reports import LISTED, is_current, savings_report
 from gridcost.storage import snapshot
 from gridcost.web.access import requires
 from gridcost.web.charts import Chart, ranking_chart
@@ -49,7 +49,7 @@ def savings(request: HttpRequest) -> HttpResponseBase:
             "theme": request.GET.get("on"),
             "savings": _table(*_listed(report, request.GET), scope.period, organisation.currency),
             "capacity": report.total - report.cash,
-            "overtaken": not (report.fresh_until and now < report.fresh_until),
+            "overtaken": not is_current(report, now),
             "chart": _chart(report, organisation.currency),
         }
     return render_page(request, "decisions/savings.html", context)

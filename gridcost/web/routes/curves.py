@@ -85,7 +85,8 @@ def curve_series(
     by = "utilisation" if by == "utilization" else by
     if not (workload := spelt_as(workload, workloads(team))):
         raise Http404("No ended run or measurement is of that workload.")
-    given = speeds_of(workload, team), offers(timezone.now())
+    speeds = speeds_of(workload, team)
+    given = speeds, offers(timezone.now(), {speed.model for speed in speeds})
     extra: dict[str, object] = {}
     if by == "utilisation":
         points = curves.by_utilisation(*given)

@@ -31,10 +31,24 @@ def report(later=timedelta()):
 
 def test_a_report_stands_until_it_is_old_or_a_sync_overtakes_it():
     first = report()
-    assert (first.total, report(timedelta(minutes=9))) == (50e6, first)
-    assert report(timedelta(minutes=11)) != first
+    assert (first.total, report(timedelta(minutes=59))) == (50e6, first)
+    assert report(timedelta(minutes=61)) != first
     given.rate(20)
     posting.sync()
+    assert report().total == 100e6
+
+
+def test_a_report_that_an_import_overtook_while_it_was_being_worked_out_does_not_stand(monkeypatch):
+    def overtaken(*args):
+        found = work_out(*args)
+        given.rate(20)
+        posting.sync()
+        return found
+
+    work_out = reports.savings
+    with monkeypatch.context() as patch:
+        patch.setattr(reports, "savings", overtaken)
+        assert report().total == 50e6
     assert report().total == 100e6
 
 
@@ -45,12 +59,11 @@ def test_a_large_period_is_said_to_be_under_way_until_the_worker_has_done_it(mon
     assert (waiting.status_code, waiting.json()["total"]) == (202, None)
     assert "Still being worked out" in pages.get(PAGE).text
     tasks.look_for_savings()
-    tasks.look_for_savings()
     done = routes.get(ROUTE).json()
     assert (done["total"], done["currency"], done["found"]) == ("50.000000", "USD", 3)
     assert SavingsReport.objects.count() == 3  # That one, and the last 30 days' for everyone and for the team.
     posting.sync()
-    assert "newer figures are being worked out" in pages.get(PAGE).text
+    assert "newer figures have been asked for" in pages.get(PAGE).text
 
 
 def test_totals_count_the_findings_that_are_too_many_to_list(monkeypatch):
