@@ -29,7 +29,7 @@ def _seconds(value: object) -> float:
     return seconds
 
 
-def as_written(seconds: float) -> str:
+def _as_written(seconds: float) -> str:
     minutes, rest = divmod(seconds, 60)
     counts = zip((*divmod(minutes, 60), round(rest, 3)), "hms", strict=True)
     return "".join(f"{count:g}{unit}" for count, unit in counts if count) or "0s"
@@ -55,7 +55,7 @@ def _printable(text: str) -> str:
 Seconds = Annotated[
     float,
     BeforeValidator(_seconds),
-    PlainSerializer(as_written, when_used="json"),
+    PlainSerializer(_as_written, when_used="json"),
     WithJsonSchema({"type": "string", "examples": ["1h30m"]}),
 ]
 Gigabytes = Annotated[float, BeforeValidator(_gigabytes), WithJsonSchema({"type": "string", "examples": ["80GB"]})]

@@ -1,5 +1,6 @@
 """The queue's tables."""
 
+import re
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from datetime import datetime
@@ -15,7 +16,6 @@ from gridcost.web import formats
 from gridcost.web.columns import Column, Duration, Moment, Money, Number, Prose, Share, Text
 from gridcost.web.tables import Table
 from scheduler import backlog, running
-from scheduler.fields import as_written
 from scheduler.models import Submission
 from scheduler.planner.obstacles import Obstacle
 from scheduler.planner.wording import hardware
@@ -79,7 +79,7 @@ def waiting_table(team: Team | None, only: Obstacle | None, now: datetime) -> Ta
         Text("Job", "job.name", link=lambda row: job_url(row.job.name), order="job__name"),
         Text("Team", "job.team.name", order="job__team__name", on_page=not team),
         Text("User", "job.user", on_page=False),
-        _Noted("Asks for", _asked, note=lambda row: f"for up to {as_written(row.step.max_runtime)}"),
+        _Noted("Asks for", _asked, note=lambda row: f"for up to {_limit(row.step.max_runtime)}"),
         _Noted("Priority", lambda row: row.read.priority.capitalize(), note=_due),
         Moment("Deadline", "read.deadline", on_page=False),
         Moment("Submitted", "submitted", on_page=False),
@@ -123,6 +123,11 @@ def _asked(row: Submission) -> str:
     return f"{step.slices} × {any_of}" if step.slices > 1 else any_of
 
 
+def _limit(seconds: float) -> str:
+    """Limits are mostly round, and "12 h" is plainer than "12 h 00 min"."""
+    return re.sub(r" 0+ \w+$", "", formats.duration(seconds))
+
+
 def _due(row: Submission) -> str:
     return f"due {formats.when(row.read.deadline)}" if row.read.deadline else ""
 
@@ -136,7 +141,7 @@ def _why(row: Submission) -> str:
 def _told(progress: running.Progress) -> str:
     if progress.in_epochs:
         return f"{progress.done:,} of {progress.whole:,} epochs"
-    return f"of its {as_written(round(progress.whole))} limit"
+    return f"of its {_limit(progress.whole)} limit"
 
 
 def _state(row: Any) -> tuple[str, str]:
