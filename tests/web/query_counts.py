@@ -74,7 +74,7 @@ PAGES = {
     "scenarios": 8,
     "scorecards": 16,
     "sign-in": 3,
-    "slices": 10,
+    "slices": 11,
     "sso": 6,
     "start": 8,
     "substitutes": 7,
