@@ -59,7 +59,7 @@ def main(home: Path | None, only: str, seconds: float, cap: float) -> None:
 def _timed(name: str, call: Callable[[], str], seconds: float) -> Timing:
     """The first request only warms the caches."""
     taken_ms: list[float] = []
-    while len(taken_ms) <= MOST_REQUESTS and sum(taken_ms[1:]) < 1000 * seconds:
+    while len(taken_ms) <= MOST_REQUESTS and sum(taken_ms[1:]) <= 1000 * seconds:
         began, fault = time.perf_counter(), call()
         taken_ms.append(1000 * (time.perf_counter() - began))
         if fault:

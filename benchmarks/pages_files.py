@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.utils import timezone
 
@@ -11,6 +11,7 @@ from gridcost.accounts.models import Team
 from gridcost.analytics.models import Contract
 from gridcost.clock import DAY, month_of
 from gridcost.fleet.models import Host
+from gridcost.jobs.models import Job
 
 ROWS = 2000  # In a file of events. A table of terms has a tenth as many.
 
@@ -18,11 +19,11 @@ ROWS = 2000  # In a file of events. A table of terms has a tenth as many.
 def import_files() -> dict[str, tuple[str, Iterable[str]]]:
     """For each kind, its `set` options and its lines."""
     today, known = timezone.localdate(), values()
-    began = timezone.now().replace(microsecond=0, tzinfo=None) - DAY
+    began = timezone.now().replace(microsecond=0) - DAY
     known |= {"day": str(today), "contract": Contract.objects.earliest("pk").name, "first": str(month_of(today))}
 
-    def table(header: str, line: str, rows: int = ROWS // 10) -> list[str]:
-        times = [f"{(began + timedelta(seconds=10 * n)).isoformat()}Z" for n in range(rows + 1)]
+    def table(header: str, line: str, rows: int = ROWS // 10, start: datetime = began, step_s: int = 10) -> list[str]:
+        times = [f"{start + timedelta(seconds=step_s * n):%FT%TZ}" for n in range(rows + 1)]
         return [header, *(line.format(n=n + 1, at=times[n], then=times[n + 1], **known) for n in range(rows))]
 
     def as_json(fields: dict[str, object]) -> str:
@@ -42,13 +43,16 @@ def import_files() -> dict[str, tuple[str, Iterable[str]]]:
     cards = {f"card{n}": {"Average Graphics Package Power (W)": "300"} for n in range(8)}
     chips = ["| Chip | Type |", "| 0 | TPU v6e chip |", "Use", "| Device | Duty cycle |", "| 0 | 90% |"]
     racks = Host.objects.exclude(rack="").values_list("site__name", "rack").distinct()
-    snapshot = f"host=new time={began.isoformat()}Z"
+    job = Job.objects.get(name=known["job"])
+    snapshot = f"host=new time={began:%FT%TZ}"
     tables = {
         "budgets": table("budget,amount,period,mode,team,project", "new-{n},900,month,alert,{team},new-{n}"),
         "contracts": table("contract,vendor,start,end", "new-{n},New,{day},2099-01-01"),
         "egress": table("time,site,destination,bytes", "{at},new,internet,{n}", ROWS),
         "egress-rates": table("site,destination,from_gib,price_per_gib", "new,internet,{n},0.09"),
-        "epochs": table("job,epoch,start,end", "{job},{n},{at},{then}", ROWS),
+        "epochs": table(
+            "job,epoch,start,end", "{job},{n},{at},{then}", ROWS // 10, job.start + timedelta(seconds=1), 1
+        ),
         "exchange-rates": table("month,currency,rate", "{month},CHF,1.25", 1),
         "flow-logs": table("", flow_entry, ROWS),
         "focus": table(

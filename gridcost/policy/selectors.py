@@ -28,9 +28,17 @@ def standings(now: datetime, until: datetime | None = None) -> list[Standing]:
 
 
 @snapshot()
-def standings_on(day: date, now: datetime, name: str | None = None) -> list[Standing]:
-    """Each budget once: in the period of `day` or, if it is not in force then, in its nearest."""
-    return standings_in([period_nearest(versions, day) for versions in _versions(name)], now)
+def standings_on(day: date, now: datetime, name: str | None = None, team: str = "") -> list[Standing]:
+    """Each budget, or each of one team's, once: in the period of `day` or, if it is not in force then, its nearest."""
+    periods = (period_nearest(versions, day) for versions in _versions(name))
+    return standings_in([period for period in periods if team in ("", period.version.scope.team)], now)
+
+
+@snapshot()
+def standings_shared(now: datetime) -> list[Standing]:
+    """The enforced budgets in force that are no one team's."""
+    reached = _periods_reached(now, now)
+    return standings_in([p for p in reached if p.version.mode == Mode.ENFORCE and not p.version.scope.team], now)
 
 
 def standings_enforced(payers: Collection[Scope], now: datetime, until: datetime) -> list[Standing]:

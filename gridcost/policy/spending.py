@@ -26,13 +26,17 @@ _FIGURES = (
 # A posting moves cost from held to spent. One statement sees all of that move or none, whatever the isolation level.
 # A hold's reach slides with its attempt's start, since an engine may keep an attempt waiting.
 _SPENDING = f"""
+    WITH spent AS MATERIALIZED (
+        SELECT team_above, project_above, day, {", ".join(_FIGURES)}
+        FROM ledger_rollup
+        CROSS JOIN unnest(array_remove(ARRAY[team], '') || ''::text) AS team_above
+        CROSS JOIN unnest(array_remove(ARRAY[project], '') || ''::text) AS project_above
+        WHERE cut = '{PAYER_DAYS.name}' AND day >= %(start)s AND (%(everyone)s OR team = ANY(%(teams)s))
+    )
     SELECT scope.team, scope.project, day, NULL, NULL, {", ".join(f"sum({name})" for name in _FIGURES)}
-    FROM ledger_rollup spent
-    CROSS JOIN unnest(array_remove(ARRAY[spent.team], '') || ''::text) AS team_above
-    CROSS JOIN unnest(array_remove(ARRAY[spent.project], '') || ''::text) AS project_above
+    FROM spent
     JOIN unnest(%(teams)s::text[], %(projects)s::text[], %(starts)s::date[]) AS scope (team, project, start)
         ON scope.team = team_above AND scope.project = project_above AND scope.start <= day
-    WHERE cut = '{PAYER_DAYS.name}' AND day >= %(start)s AND (%(everyone)s OR spent.team = ANY(%(teams)s))
     GROUP BY 1, 2, 3
     UNION ALL
     SELECT coalesce(team.name, ''), job.project, NULL, hold.start,

@@ -17,8 +17,7 @@ from gridcost.web.scope import Scope
 
 def standings_of(actor: Actor, day: date, name: str | None = None) -> list[Standing]:
     """The widest first: the organisation's, then each team's followed by its projects'."""
-    found = selectors.standings_on(day, timezone.now(), name)
-    visible = (standing for standing in found if not actor.team or standing.scope.team == actor.team.name)
+    visible = selectors.standings_on(day, timezone.now(), name, actor.team.name if actor.team else "")
     return sorted(visible, key=lambda standing: (standing.scope, standing.name))
 
 
@@ -49,7 +48,7 @@ def shared_restraints(actor: Actor) -> list[dict[str, str]]:
     """The shared budgets that are holding back an engineer's jobs, without their figures."""
     if actor.team is None:
         return []
-    shared = [s for s in selectors.standings(timezone.now()) if s.enforced and not s.scope.team]
+    shared = selectors.standings_shared(timezone.now())
     severe = (standing for standing in shared if standing.signal.severity >= Signal.CONSERVE.severity)
     above = (s for s in severe if not s.scope.project or actor.team.jobs.filter(project=s.scope.project).exists())
     return [{"name": standing.name, "signal": standing.signal, "effect": standing.effect} for standing in above]

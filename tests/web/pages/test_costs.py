@@ -7,6 +7,7 @@ import pytest
 from gridcost.accounts.models import Team
 from gridcost.ledger import posting
 from tests import builders as given
+from tests.policy.builders import clock_set
 from tests.web.clients import signed_in
 from tests.web.reading import csv_of, link_of, table_of, text_of
 
@@ -100,3 +101,32 @@ def test_a_change_is_explained_by_its_causes(db):
 def test_a_day_that_cannot_be_read_is_refused(grid, query):
     response = signed_in().get(f"/costs?{query}")
     assert (response.status_code, "YYYY-MM-DD" in response.text) == (422, True)
+
+
+@pytest.mark.usefixtures("grid")
+def test_beyond_the_dearest_jobs_share_a_line_and_the_download_has_each(monkeypatch):
+    monkeypatch.setattr("gridcost.web.job_lines.MOST_JOBS", 1)
+    client, url = signed_in(), f"/costs?by=job&{JANUARY}"
+    shown = [(row["Job"], row["Cost"]) for row in table_of(client.get(url), "job")]
+    assert shown == [("train", "$50.00"), ("All other jobs", "$40.00"), ("Idle", "$5,912.00"), ("Total", "$6,002.00")]
+    downloaded = {row["Job"]: Decimal(row["Cost (USD)"]) for row in csv_of(client.get(f"{url}&download=job"))}
+    assert downloaded == {"Idle": 5912, "eval": 16, "their/job": 24, "train": 50}
+
+
+@pytest.mark.usefixtures("grid")
+def test_a_share_of_idle_leads_to_its_pools_and_on_to_their_idle():
+    client = signed_in()
+    pools = client.get(link_of(client.get(f"/chargeback?spread=idle&{JANUARY}"), "$2,364.80"))
+    assert [(row["Pool"], row["Of which idle"]) for row in table_of(pools, "chargeback")][0] == ("owned", "$2,364.80")
+    assert table_of(client.get(link_of(pools, "$2,364.80")), "entries")[-1]["Cost"] == "$5,912.00"
+
+
+@pytest.mark.django_db
+def test_exports_open_on_last_month_however_long_ago_the_last_job_ran(monkeypatch):
+    clock_set(monkeypatch, "2026-03-02")
+    given.host()
+    given.job(host="gpu-1")
+    given.rate(1, terms="committed", chips=1, start="2026-02-01", end="2026-02-02")
+    posting.sync()
+    assert "February 2026" in text_of(signed_in().get("/exports").text)
+    assert "January 2026" in text_of(signed_in().get("/chargeback").text)

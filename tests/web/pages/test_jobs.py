@@ -1,13 +1,16 @@
 """The list of jobs, a job, and scorecards."""
 
+from functools import partial
 from urllib.parse import urljoin
 
 import pytest
 
+from gridcost.jobs.models import Job
 from gridcost.ledger import posting
+from gridcost.web.job_tables import jobs_table
 from tests import builders as given
 from tests.web.clients import signed_in
-from tests.web.reading import link_of, table_of, text_of
+from tests.web.reading import csv_of, link_of, table_of, text_of
 
 pytestmark = pytest.mark.usefixtures("grid")
 
@@ -66,3 +69,19 @@ def test_a_scorecards_row_leads_to_its_runs():
         ("1 × h100", "$12.50", "1.56×"),
     ]
     assert names(client.get(link_of(page, "$12.50"))) == ["train"]
+
+
+@pytest.mark.parametrize(
+    ("sort", "expected"),
+    [
+        ("-Cost", ["train", "their/job", "eval", "waiting", "their-short-job"]),
+        ("-Started", ["their-short-job", "their/job", "train", "eval", "waiting"]),
+        ("-Team", ["train", "eval", "their-short-job", "their/job", "waiting"]),
+    ],
+)
+def test_jobs_without_the_value_come_last_on_whichever_page(sort, expected, monkeypatch):
+    Job.objects.create(name="waiting", state="queued")
+    monkeypatch.setattr("gridcost.web.pages.jobs.jobs_table", partial(jobs_table, page_size=2))
+    client = signed_in()
+    assert [name for n in (1, 2, 3) for name in names(client.get(f"/jobs?jobs-sort={sort}&jobs-page={n}"))] == expected
+    assert [row["Job"] for row in csv_of(client.get(f"/jobs?jobs-sort={sort}&download=jobs"))] == expected
