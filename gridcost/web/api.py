@@ -1,11 +1,13 @@
 """The REST API: what all of its routes share."""
 
 from importlib.metadata import version
+from typing import Any
 
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
-from ninja import NinjaAPI, Swagger
-from ninja.errors import AuthenticationError
+from ninja import Field, NinjaAPI, Schema, Swagger
+from ninja.errors import AuthenticationError, HttpError
+from ninja.openapi.schema import OpenAPISchema
 
 from gridcost.errors import Refused
 from gridcost.web.discovery import contributions
@@ -17,7 +19,29 @@ def _undeclared(request: HttpRequest) -> None:
     raise PermissionDenied("This route does not say who may use it.")
 
 
-api = NinjaAPI(
+class Fault(Schema):
+    loc: list[str | int] = Field(description="Where it is, such as `query` and a parameter's name.")
+    msg: str
+    type: str
+
+
+class Failure(Schema):
+    detail: str | list[Fault] = Field(description="The cause, or each parameter that is malformed.")
+
+
+class _API(NinjaAPI):
+    def get_openapi_schema(self, **options: Any) -> OpenAPISchema:
+        """Every route fails in the same shape, so that is said here for all."""
+        document = super().get_openapi_schema(**options)
+        failure = Failure.model_json_schema(ref_template="#/components/schemas/{model}")
+        document["components"]["schemas"] |= {**failure.pop("$defs"), "Failure": failure}
+        content = {"application/json": {"schema": {"$ref": "#/components/schemas/Failure"}}}
+        for operation in (each for path in document["paths"].values() for each in path.values()):
+            operation["responses"].setdefault("4XX", {"description": "Refused", "content": content})
+        return document
+
+
+api = _API(
     title="GridCost",
     version=version("gridcost"),
     description=(
@@ -39,9 +63,16 @@ def _failure(request: HttpRequest, status: int, detail: str) -> HttpResponse:
 
 @api.exception_handler(AuthenticationError)
 def _unknown_token(request: HttpRequest, error: AuthenticationError) -> HttpResponse:
-    response = _failure(request, 401, "Send a token that has not been revoked, as 'Authorization: Bearer TOKEN'.")
+    response = _failure(
+        request, 401, "Send a token that has not expired or been revoked, as 'Authorization: Bearer TOKEN'."
+    )
     response["WWW-Authenticate"] = "Bearer"
     return response
+
+
+@api.exception_handler(HttpError)
+def _unreadable(request: HttpRequest, error: HttpError) -> HttpResponse:
+    return _failure(request, error.status_code, f"{error}: {error.__cause__}" if error.__cause__ else str(error))
 
 
 @api.exception_handler(PermissionDenied)

@@ -3,7 +3,14 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-TITLES = {403: "Not open to you", 404: "Not found", 413: "Too large", 422: "That cannot be done", 502: "Unavailable"}
+TITLES = {
+    400: "Not understood",
+    403: "Not open to you",
+    404: "Not found",
+    413: "Too large",
+    422: "That cannot be done",
+    502: "Unavailable",
+}
 
 
 class Unavailable(Exception):

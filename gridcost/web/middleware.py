@@ -1,6 +1,7 @@
 """What holds for every page."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
 
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
@@ -20,6 +21,7 @@ CONTENT_SECURITY_POLICY = (
 )
 MAX_ANONYMOUS_BYTES = 2**16
 STATUSES = {PermissionDenied: 403, Http404: 404, Refused: 422, Unavailable: 502}
+UNSTORABLE = re.compile("[\0\ud800-\udfff]")  # PostgreSQL's text cannot hold these.
 
 
 class PageMiddleware:
@@ -27,9 +29,6 @@ class PageMiddleware:
         self.get_response = get_response
 
     def __call__(self, request: HttpRequest) -> HttpResponseBase:
-        # PostgreSQL's text cannot hold NUL, so no name contains one.
-        if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
-            return JsonResponse({"detail": "An address cannot contain a NUL character."}, status=400)
         response = self._route(request) if _is_api(request) else self._page(request)
         response["Content-Security-Policy"] = CONTENT_SECURITY_POLICY
         response.setdefault("Cache-Control", "no-store")
@@ -44,6 +43,9 @@ class PageMiddleware:
             allowed = response.get("Allow", "")
             detail = f"This route takes {allowed}, not {request.method}."
             return JsonResponse({"detail": detail}, status=405, headers={"Allow": allowed})
+        if response.status_code == 400 and response["Content-Type"].startswith("text/html"):  # Django's own.
+            detail = "The request is malformed, or has too many parts, or too large a body."
+            return JsonResponse({"detail": detail}, status=400)
         return response
 
     def _page(self, request: HttpRequest) -> HttpResponseBase:
@@ -54,10 +56,16 @@ class PageMiddleware:
             is_unrouted = response.status_code == 404 and request.resolver_match is None
             return failure(request, 404, "There is no page at this address.") if is_unrouted else response
 
-    def process_view(self, request: HttpRequest, view: Callable[..., HttpResponseBase], *arguments: object) -> None:
+    def process_view(
+        self, request: HttpRequest, view: Callable[..., HttpResponseBase], *arguments: object
+    ) -> HttpResponse | None:
         # The API closes its undeclared routes itself.
         if not (_is_api(request) or is_declared(view)):
             raise PermissionDenied
+        if not any(map(UNSTORABLE.search, _texts_of(request))):
+            return None
+        detail = "No name or value can contain a NUL character, or half of a surrogate pair."
+        return JsonResponse({"detail": detail}, status=400) if _is_api(request) else failure(request, 400, detail)
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         for kind, status in STATUSES.items():
@@ -68,6 +76,14 @@ class PageMiddleware:
 
 def _is_api(request: HttpRequest) -> bool:
     return request.path_info.startswith(API_PREFIX)
+
+
+def _texts_of(request: HttpRequest) -> Iterator[str]:
+    """A route's body is left to its schema, so that it is not read before the token is."""
+    yield request.path
+    for fields in [request.GET] if _is_api(request) else [request.GET, request.POST]:
+        for name, values in fields.lists():
+            yield from (name, *values)
 
 
 def _is_too_large(request: HttpRequest) -> bool:

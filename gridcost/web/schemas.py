@@ -1,6 +1,7 @@
 """Shapes that many routes return."""
 
 from collections.abc import Sequence
+from datetime import date
 from operator import attrgetter
 from typing import Annotated, Any, Generic, TypeVar
 
@@ -23,6 +24,8 @@ Money = Annotated[
     PlainSerializer(lambda micros: f"{to_decimal(micros):f}", return_type=str),
     WithJsonSchema({"type": "string", "pattern": r"^-?\d+\.\d{6}$", "examples": ["12.500000"]}),
 ]
+# As on pages. Nearer the ends of the calendar, a day's neighbours and its midnight in UTC do not exist.
+Day = Annotated[date, Field(ge=date(1970, 1, 1), le=date(2199, 12, 31))]
 
 
 class Rows(Schema, Generic[Row]):

@@ -107,7 +107,7 @@ class DemandLoader:
             sites=spec.sites,
             affinity=step.affinity,
             bandwidth_gbps=step.bandwidth_gbps,
-            max_cost_per_epoch=None if step.max_cost_per_epoch is None else to_micros(step.max_cost_per_epoch),
+            max_cost_per_epoch=None if step.max_cost_per_epoch is None else max(to_micros(step.max_cost_per_epoch), 1),
             family=family,
         )
 

@@ -6,44 +6,31 @@ import re
 import pytest
 from django.http import HttpResponse
 from django.test import Client
-from django.urls import URLResolver, get_resolver, path
+from django.urls import get_resolver, path
 
 from gridcost.accounts.models import Role
 from gridcost.accounts.services import token_create, token_revoke
 from gridcost.web.api import api
 from tests.web.clients import signed_in, with_token
 from tests.web.doors import ARGUMENTS, PAGES, ROUTES
+from tests.web.walking import API, filled, patterns
 
 pytestmark = pytest.mark.django_db
-API = "/api/v1/"
 VISITORS = [*Role.values, "anonymous"]
 
 
-def patterns(resolver, prefix="/", namespace=""):
-    """Yield the name and the whole pattern of each URL."""
-    for each in resolver.url_patterns:
-        if isinstance(each, URLResolver):
-            yield from patterns(each, f"{prefix}{each.pattern}", f"{each.namespace}:" if each.namespace else namespace)
-        else:
-            yield f"{namespace}{each.name}", f"{prefix}{each.pattern}"
-
-
-def filled(pattern):
-    return re.sub(r"<(?:\w+:)?(\w+)>", lambda found: ARGUMENTS.get(found[1], "1"), pattern)
-
-
 def pages():
-    found = patterns(get_resolver())
-    return {name: filled(pattern) for name, pattern in found if name in PAGES or not pattern.startswith(API)}
+    found = (each for each in patterns() if each[0] in PAGES or not each[1].startswith(API))
+    return {name: filled(pattern, ARGUMENTS) for name, pattern in found}
 
 
 def routes():
     return {
-        f"{method} {pattern.removeprefix(API)}": (method, filled(pattern))
-        for name, pattern in patterns(get_resolver())
+        f"{method} {pattern.removeprefix(API)}": (method, filled(pattern, ARGUMENTS))
+        for name, pattern in patterns()
         if pattern.startswith(API) and name not in PAGES
         for method in ("GET", "POST", "PUT", "PATCH", "DELETE")
-        if Client().generic(method, filled(pattern)).status_code != 405
+        if Client().generic(method, filled(pattern, ARGUMENTS)).status_code != 405
     }
 
 
@@ -102,8 +89,19 @@ def test_pages_allow_no_inline_script_and_no_other_host(client):
     assert not re.search(r'(src|href)="(https?:)?//', client.get("/api/v1/docs").text)
 
 
-def test_an_address_with_a_nul_is_refused():
-    assert signed_in().get("/people?name=%00").status_code == 400
+def test_text_that_cannot_be_stored_is_refused_wherever_it_is_sent():
+    page, route = signed_in(), with_token()
+    in_utf_7 = route.get(f"{API}jobs?name=%2B2AA-", headers={"Content-Type": "text/plain; charset=utf-7"})
+    answers = [page.get("/jobs/a%00"), page.get("/jobs?q=%00"), page.post("/tokens/revoke", {"name": "\0"}), in_utf_7]
+    assert {(each.status_code, "can contain a NUL" in each.text) for each in answers} == {(400, True)}
+
+
+def test_a_route_names_what_is_wrong_with_a_body_that_is_not_json():
+    assert "line 1 column 2" in with_token().put(f"{API}quotas", "[", "application/json").json()["detail"]
+
+
+def test_a_route_answers_in_json_where_django_would_not():
+    assert "too many parts" in with_token().get(f"{API}jobs?" + "a&" * 2000).json()["detail"]
 
 
 def test_an_unknown_address_gets_the_products_own_page():

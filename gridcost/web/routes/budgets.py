@@ -1,8 +1,7 @@
 """Budgets, unusual spending, and whether a job may start."""
 
-from dataclasses import asdict
 from datetime import date, timedelta
-from typing import Annotated, Literal
+from typing import Literal
 
 from django.http import HttpRequest
 from django.utils import timezone
@@ -21,11 +20,10 @@ from gridcost.storage import as_stored
 from gridcost.web.access import Bearer, actor_of
 from gridcost.web.budgets.reading import standings_of
 from gridcost.web.context import organisation_of
-from gridcost.web.schemas import Money, Page, Rows
+from gridcost.web.schemas import Day, Money, Page, Rows
 from gridcost.web.scope import confined
 
 router = Router(tags=["Budgets"])
-Day = Annotated[date, Field(ge=date(1970, 1, 1), le=date(2199, 12, 31))]
 _LEFT_OUT = ("unpriced_chip_hours", "unpriced_kwh", "unpriced_gib", "unmetered_chip_hours")
 
 
@@ -100,7 +98,7 @@ class AnomalyRow(Schema):
 @router.get("/anomalies", auth=Bearer(Permission.READ), response=Rows[AnomalyRow], summary="Unusual spending")
 def anomaly_rows(request: HttpRequest, query: Query[AnomalyQuery]) -> dict[str, object]:
     rows, following = query.of(request, anomalies(query.start, query.end, confined(actor_of(request), {}).get("team")))
-    return {"rows": [asdict(row) for row in rows], "next": following}
+    return {"rows": rows, "next": following}
 
 
 class AdmissionQuery(Schema):

@@ -24,8 +24,7 @@ from gridcost.web.access import Bearer, actor_of
 from gridcost.web.context import organisation_of
 from gridcost.web.decisions.evidence import evidence_url
 from gridcost.web.periods import Period
-from gridcost.web.routes.budgets import Day
-from gridcost.web.schemas import Money, Page, Rows
+from gridcost.web.schemas import Day, Money, Page, Rows
 
 router = Router(tags=["Decisions"], auth=Bearer(Permission.READ_ALL))
 

@@ -20,13 +20,27 @@ PROTOCOLS: dict[str, http.Protocol] = {"write": remote_write, "otlp/v1/metrics":
 router = Router(tags=["Ingest"], auth=Bearer(Permission.WRITE_TELEMETRY))
 
 
-@router.post("/write", summary="Prometheus remote-write", response={204: None})
+def _answers(status: int, *media_types: str) -> dict[str, object]:
+    """For OpenAPI. A token is refused in JSON, and a body in the way that its protocol lays down."""
+    content: dict[str, object] = {media_type: {} for media_type in media_types}
+    return {
+        "responses": {
+            status: {"description": "Committed"} | ({} if status == HTTPStatus.NO_CONTENT else {"content": content}),
+            "4XX": {"description": "Refused, and not to be sent again", "content": content | {otlp.JSON: {}}},
+            503: {"description": "To be sent again after `Retry-After`", "content": content},
+        }
+    }
+
+
+@router.post(
+    "/write", summary="Prometheus remote-write", response={204: None}, openapi_extra=_answers(204, "text/plain")
+)
 def write(request: HttpRequest) -> HttpResponse:
     """Versions 1.0 and 2.0. The samples are committed before the answer is sent."""
     return _response(remote_write, request)
 
 
-@router.post("/otlp/v1/metrics", summary="OpenTelemetry metrics")
+@router.post("/otlp/v1/metrics", summary="OpenTelemetry metrics", openapi_extra=_answers(200, otlp.PROTOBUF, otlp.JSON))
 def otlp_metrics(request: HttpRequest) -> HttpResponse:
     """OTLP over HTTP, as protobuf or JSON. The samples are committed before the answer is sent."""
     return _response(otlp, request)

@@ -12,7 +12,6 @@ import pytest
 import requests
 from django.contrib.sessions.models import Session
 from django.test import Client
-from django.urls import get_resolver
 from django.utils import timezone
 from playwright.sync_api import expect
 
@@ -23,7 +22,7 @@ from gridcost.accounts.services import sign_in_link_create, user_create
 from tests.support.live import Installation
 from tests.web.clients import signed_in
 from tests.web.reading import text_of
-from tests.web.test_access import patterns
+from tests.web.walking import patterns
 
 GROUPS = {"it": ["admin"], "finance": ["finops"], "ml-vision": ["engineer", "vision"], "ml-nlp": ["engineer", "nlp"]}
 
@@ -244,7 +243,7 @@ def test_an_issuer_without_tls_is_never_contacted(provider, client, settings, mo
 def test_without_an_issuer_nothing_is_offered(db, client):
     assert "single sign-on" not in client.get("/sign-in").text
     assert client.get("/sso/begin").status_code == 404
-    assert [name for name, _ in patterns(get_resolver()) if "account" in name or "openid" in name] == []
+    assert [name for name, _ in patterns() if "account" in name or "openid" in name] == []
 
 
 def test_an_admin_maps_a_group_and_its_member_signs_in_from_a_real_browser(issuer, page, console_errors, tmp_path):
