@@ -21,7 +21,8 @@ def attempt_ended(launch: Launch, status: Status, now: datetime) -> None:
     submission = Submission.objects.get(pk=launch.submission_id)
     _hold_shrink(launch, status)
     if status.phase is Phase.NO_CAPACITY or (launch.stop_cause == Cause.NO_CAPACITY and not status.start):
-        reason = f"it could not supply {launch.order.chips} chips just now ({status.message or 'no capacity'})"
+        said = status.message.replace(launch.name, "…")  # Every team reads this, and the name hints at the job's.
+        reason = f"it could not supply {launch.order.chips} chips just now ({said or 'no capacity'})"
         outage = {"until": now + OUTAGE, "reason": reason}
         Outage.objects.update_or_create(pool=launch.pool, stock=launch.stock, chips=launch.order.chips, defaults=outage)
     state, reason = _next(launch, status, submission)
