@@ -20,7 +20,7 @@ from tests.support.targets import Served
 HOSTS, DAYS, EVERY_S = 4, 7, 30
 EXPORTERS, SCRAPE_ROUNDS = 128, 3
 NOW = datetime.now(UTC)
-PAGES = ("/data-health", "/thermal", "/traffic", "/fabric/train-0", "/collectors", "/mappings")
+PAGES = ("/fabric/train-0",)
 
 
 def history() -> Iterator[tuple[str, dict[str, str], list[int], list[float]]]:

@@ -29,7 +29,7 @@ def main(home: Path, hosts: int, jobs: int, day_count: int, telemetry_days: int)
     yesterday = now.date() - DAY
     first = now.date() - day_count * DAY
     with installed(home):
-        from benchmarks import scale_copies, scale_grid
+        from benchmarks import scale_copies, scale_grid, scale_plant
 
         with _step("The fleet and the budgets"):
             scale_grid.fleet_add(hosts, first)
@@ -50,6 +50,8 @@ def main(home: Path, hosts: int, jobs: int, day_count: int, telemetry_days: int)
             click.echo("Indexes and statistics")
         with _step("Runs' totals"):
             scale_copies.run_totals_write(list(days(first, yesterday)))
+        with _step("Power and heat"):
+            scale_plant.plant_add(first, yesterday)
         scale_grid.months_close(first, last_month := month_of(month_of(now.date()) - DAY))
         scale_grid.paperwork_add(last_month)
 

@@ -11,9 +11,10 @@ from telemetry.meters import LAST_WATCHED, Quantity
 from telemetry.sheets import Sheet
 from telemetry.store.days import by_shard
 from telemetry.store.measure import counted
-from telemetry.times import DAY_MS, SECOND_MS, Interval, days_of, united
+from telemetry.times import DAY_MS, SECOND_MS, Interval, united
 
 _QUANTITIES = [quantity for quantity in Quantity if quantity > LAST_WATCHED]
+_WINDOW_MS = 7 * DAY_MS  # Read at once, which bounds memory.
 
 
 @dataclass(frozen=True)
@@ -78,12 +79,12 @@ def fabric_read(holdings: Iterable[tuple[str, int, int]]) -> Fabric:
 def _increases(held: dict[str, list[Interval]]) -> Iterator[tuple[Quantity, Mapping[str, str], float]]:
     for reader, hosts in by_shard(held):
         windows = [
-            (max(start, day), min(end, day + DAY_MS), host.pk)
+            (first, min(end, first + _WINDOW_MS), host.pk)
             for host in hosts
             for start, end in united(held[host.name])
-            for day in days_of(start, end)
+            for first in range(start, end, _WINDOW_MS)
         ]
-        for start, end, host in sorted(window for window in windows if window[0] < window[1]):
+        for start, end, host in sorted(windows):
             for quantity in _QUANTITIES:
                 for key, series in reader.series(host, quantity, start, end).items():
                     details = reader.details(key)
