@@ -4,6 +4,8 @@ from datetime import timedelta
 
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
+from django.db.models.fields.json import KeyTextTransform
+from django.db.models.functions import Cast
 
 from gridcost.fleet.models.changes import EXACT
 from gridcost.jobs.models import Job
@@ -118,6 +120,11 @@ class JobTotal(Figures):
             models.Index(fields=["team", "amount"], name="job_total_team"),
             models.Index(fields=["ceiling"], condition=models.Q(ceiling__isnull=False), name="job_total_ceiling"),
             models.Index(fields=["last_day"], name="job_total_last_day"),
+            models.Index(
+                Cast(KeyTextTransform("egress", "components"), models.BigIntegerField()),
+                condition=models.Q(components__has_key="egress"),
+                name="job_total_egress",
+            ),
         ]
 
 

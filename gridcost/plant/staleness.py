@@ -12,7 +12,7 @@ from gridcost.clock import DAY, day_of, days, from_ms, midnight
 from gridcost.plant.layout import Layout
 from gridcost.plant.models import MeterDay, Survey, Unsurveyed
 from telemetry.draw import Change
-from telemetry.selectors import lives_read
+from telemetry.selectors import expired_until_ms, lives_read
 from telemetry.times import Interval, united
 
 
@@ -33,6 +33,7 @@ def settings_note(layout: Layout, zone: ZoneInfo) -> Survey:
     survey = Survey.objects.first() or Survey(id=1, places=places, rests_until=now)
     moved = [host for host, place in places.items() if place != survey.places.get(host, ["", ""])]
     if survey.timezone != zone.key:
+        _forget(zone)
         _to_read(lives_read(), zone)
     if moved:
         days_note(MeterDay.objects.filter(kind="host", name__among=moved).values_list("day", flat=True).distinct())
@@ -40,6 +41,14 @@ def settings_note(layout: Layout, zone: ZoneInfo) -> Survey:
         survey.timezone, survey.places = zone.key, places
         survey.save()
     return survey
+
+
+def _forget(zone: ZoneInfo) -> None:
+    """Hours that were counted from another midnight. Those whose samples have expired are all that is known of them."""
+    expired_ms = expired_until_ms()
+    readable = MeterDay.objects.filter(day__gt=day_of(from_ms(expired_ms), zone) if expired_ms else date.min)
+    days_note(readable.values_list("day", flat=True).distinct())
+    readable.delete()
 
 
 def _to_read(intervals: Iterable[Interval], zone: ZoneInfo) -> None:

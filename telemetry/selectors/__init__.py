@@ -5,7 +5,7 @@ from telemetry.selectors.fabric import fabric_read
 from telemetry.selectors.gauges import gauges_read, latest_readings
 from telemetry.selectors.health import backlog, sources_health
 from telemetry.selectors.heat import events_merged, thermal_events
-from telemetry.selectors.hosts import hosts_seen, label_spans, lives_read
+from telemetry.selectors.hosts import expired_until_ms, hosts_seen, label_spans, lives_read
 from telemetry.selectors.meters import hosts_metering
 from telemetry.selectors.vitals import pulses_read, vitals_read
 
@@ -14,6 +14,7 @@ __all__ = [
     "draws_read",
     "egress_read",
     "events_merged",
+    "expired_until_ms",
     "fabric_read",
     "gauges_read",
     "hosts_metering",

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Collection
 
+from django.db.models import Max
+
 from telemetry import db, spans
 from telemetry.draw import LabelSpan, SeenHost
 from telemetry.meters import Quantity
@@ -24,6 +26,12 @@ def lives_read() -> list[Interval]:
     days = Day.objects.values_list("start_ms", flat=True).distinct()
     fresh = Fresh.objects.values_list("first_ms", "last_ms").iterator()
     return united([*Latest().lives().values(), *((day, day + DAY_MS - 1) for day in days), *fresh])
+
+
+def expired_until_ms() -> int | None:
+    """The end of the last day whose samples have expired."""
+    last = Day.objects.filter(frozen=True).aggregate(last=Max("start_ms"))["last"]
+    return None if last is None else last + DAY_MS
 
 
 def devices_of(reader: Reader, subject: int) -> tuple[int, ...]:

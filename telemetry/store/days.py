@@ -1,7 +1,7 @@
 """Reads long windows day by day: from a day's sheet where that is exact, and from its samples where it is not."""
 
 import json
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Container, Iterator, Mapping
 from itertools import groupby
 from typing import NamedTuple
 
@@ -105,10 +105,15 @@ def stretches(
         return
     start, end = min(days[0] for days in lives.values()), max(days[-1] for days in lives.values()) + DAY_MS
     stored = stored_days(lives, start, end)
+    # The days that are cut where no sheet is.
+    odd = {
+        subject: set((edges - edges % DAY_MS)[edges % QUARTER_HOUR_MS > 0].tolist())
+        for subject, edges in instants.items()
+    }
     for run in runs_of_days(reader.shard, start, end):
         for subject, days in lives.items():
             edges, lived = instants[subject], [(day, stored.get((subject.pk, day))) for day in run if day in days]
-            for first, stop, day in _parts(lived, afresh=afresh or bool((edges % QUARTER_HOUR_MS).any())):
+            for first, stop, day in _parts(lived, days if afresh else odd[subject]):
                 low, high = max(first, edges[0]), min(stop, edges[-1])
                 if low < high:
                     inner = edges[edges.searchsorted(low, "right") : edges.searchsorted(high)]
@@ -121,13 +126,15 @@ def _days_lived(reader: Reader, subject: Subject, edges: Ints) -> range:
     return days_of(max(int(edges[0]), int(times.min())), min(int(edges[-1]), int(times.max()) + 1))
 
 
-def _parts(days: list[tuple[int, StoredDay | None]], *, afresh: bool) -> Iterator[tuple[int, int, StoredDay | None]]:
+def _parts(
+    days: list[tuple[int, StoredDay | None]], afresh: Container[int]
+) -> Iterator[tuple[int, int, StoredDay | None]]:
     """Consecutive days that must be read from their samples are read as one."""
 
-    def from_sheet(day: StoredDay | None) -> bool:
-        return day is not None and (day.frozen or not (day.stale or afresh))
+    def from_sheet(day_ms: int, day: StoredDay | None) -> bool:
+        return day is not None and (day.frozen or not (day.stale or day_ms in afresh))
 
-    for singly, group in groupby(days, lambda pair: from_sheet(pair[1])):
+    for singly, group in groupby(days, lambda pair: from_sheet(*pair)):
         if len(alike := list(group)) == 1 or singly:
             yield from ((day, day + DAY_MS, stored) for day, stored in alike)
         else:

@@ -151,6 +151,7 @@ def test_days_are_the_organisations():
     surveyed(priced=False)
 
     assert [racks(day, day)[R1].throttled_seconds for day in (1, 2)] == [0, 4 * HOUR]
+    assert racks()[R1].kwh == pytest.approx(48 * 1.5)
 
 
 def test_today_rests_between_timers_but_not_from_a_caller_who_waits():

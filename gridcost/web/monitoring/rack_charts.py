@@ -13,12 +13,12 @@ from gridcost.plant.models import RackDay
 from gridcost.web.charts import Chart, Trace, label
 from gridcost.web.formats import number
 from gridcost.web.lines import time_axis
-from gridcost.web.monitoring.racks import rack_name
+from gridcost.web.monitoring.racks import WARMTHS, rack_name, warmth_of
 from gridcost.web.periods import Period
 
-# Translucent where cool, so that it suits the light page and the dark one.
-_HEAT_SCALE = [[0, "rgba(91,140,255,0.16)"], [0.5, "rgba(91,140,255,0.38)"], [0.75, "#ffb020"], [1, "#e5303f"]]
-_COOL_MARGIN = 30  # The scale runs from this many °C below the limit up to the limit.
+# The tiles' colours. They are translucent, so that they suit the light page and the dark one.
+_COLOURS = ("91,140,255,0.16", "91,140,255,0.34", "255,197,61,0.5", "255,138,32,0.7", "240,68,82,0.9")
+_HEAT_SCALE = [[warmth / len(WARMTHS), f"rgba({colour})"] for warmth, colour in enumerate(_COLOURS)]
 
 
 class Course(NamedTuple):
@@ -63,13 +63,13 @@ def heat_calendar(places: Sequence[Place], rows: Iterable[tuple[Any, ...]], peri
         "type": "heatmap",
         "x": list(map(str, shown)),
         "y": [label(f"{place.site or 'No site'} · {rack_name(place)}") for place in places],
-        "z": [[cell and -round(cell[1]) for cell in row] for row in grid],
+        "z": [[cell and warmth_of(cell[1]) for cell in row] for row in grid],
         "customdata": [[cell and round(cell[0]) for cell in row] for row in grid],
         "hovertemplate": "%{y}, %{x}: %{customdata} °C<extra></extra>",
-        **{"zmin": -_COOL_MARGIN, "zmax": 0, "colorscale": _HEAT_SCALE, "showscale": False, "hoverongaps": False},
+        **{"zmin": 0, "zmax": len(WARMTHS), "colorscale": _HEAT_SCALE, "showscale": False, "hoverongaps": False},
         **{"xgap": 2 if period.grain == "day" else 0, "ygap": 3},
     }
-    y_axis = {"type": "category", "autorange": "reversed", "showgrid": False, "ticklabelstandoff": 8}
+    y_axis = {"type": "category", "autorange": "reversed", "showgrid": False, "ticks": "", "ticklabelstandoff": 8}
     layout = {"height": 48 + 26 * len(places), "hovermode": "closest", "showlegend": False}
     layout |= {"xaxis": time_axis("day", len(shown)), "yaxis": y_axis}
     return Chart("The hottest racks’ peak temperature on each day", [trace], layout)

@@ -9,14 +9,14 @@ from django.urls import reverse
 
 from gridcost.plant.layout import Place
 from gridcost.plant.selectors import Paid
-from gridcost.plant.standings import Standing, Trouble
+from gridcost.plant.standings import HOT_CELSIUS, Standing, Trouble
 from gridcost.web import formats
 from gridcost.web.addresses import address
-from gridcost.web.columns import Badge, Column, Duration, Money, Number, Share, unpriced_marked
+from gridcost.web.columns import Badge, Column, Money, Number, Share, unpriced_marked
 from gridcost.web.periods import Period
 
 # A tile's colour steps at each of these margins to the temperature limit, in °C.
-_WARMTHS = (25, 15, 8, 3)
+WARMTHS = (20, 10, 6, HOT_CELSIUS)
 
 
 class Tile(NamedTuple):
@@ -62,9 +62,13 @@ def site_maps(
     ]
 
 
+def warmth_of(margin_celsius: float) -> int:
+    return sum(margin_celsius <= step for step in WARMTHS)
+
+
 def tile_of(standing: Standing, name: str = "", url: str = "") -> Tile:
     margin, load, troubles = standing.margin_celsius, standing.load, standing.troubles
-    warmth = "unknown" if margin is None else f"warmth-{sum(margin <= step for step in _WARMTHS)}"
+    warmth = "unknown" if margin is None else f"warmth-{warmth_of(margin)}"
     return Tile(
         name=name,
         url=url,
@@ -94,16 +98,23 @@ def period_columns(
 ) -> list[Column]:
     """Those that no row has anything for are left to the download."""
     columns = [
-        Badge("Worst state", lambda row: next(iter(row.troubles), None)),
+        Badge("Worst state", _state),
         Number("Peak °C", "celsius"),
         Number("Peak kW", lambda row: row.watts and row.watts / 1000),
         Share("Of limit", "load"),
         Number("Hosts’ kWh", "kwh"),
         Number("Own meter’s kWh", "metered_kwh"),
-        Duration("Throttled", lambda row: row.throttled_seconds or None, events_url),
+        Number(
+            "Device-hours throttled", lambda row: row.throttled_seconds and row.throttled_seconds / 3600, events_url
+        ),
         _PaidColumn("Paid meanwhile", paid),
     ]
     return list(with_any(columns, rows))
+
+
+def _state(standing: Standing) -> str | None:
+    is_known = standing.margin_celsius is not None or standing.load is not None
+    return next(iter(standing.troubles), "fine" if is_known else None)
 
 
 def with_any(columns: Iterable[Column], rows: Sequence[Any]) -> Iterable[Column]:

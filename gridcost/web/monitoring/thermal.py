@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.contrib.postgres.expressions import ArraySubquery
-from django.db.models import Aggregate, Count, Exists, F, FloatField, Func, Max, OuterRef, QuerySet
+from django.db.models import Aggregate, Count, Exists, F, FloatField, Func, Max, OuterRef, QuerySet, Subquery
 
 from gridcost.accounts.roles import Actor
 from gridcost.clock import from_ms
@@ -34,7 +34,9 @@ def events_of(actor: Actor, start_ms: int, end_ms: int, *, host: str = "", job: 
     shares = HeatShare.objects.filter(**{"job__team": actor.team} if actor.team else {}, **{"job": job} if job else {})
     same = {name: OuterRef(name) for name in ("host", "device", "kind")}
     own = shares.filter(**same, start__gte=OuterRef("start"), start__lte=OuterRef("end"))
-    jobs = ArraySubquery(own.values("job__name").distinct().order_by("job__name"))
+    # Looked up one by one, since a join may be planned to walk the index of millions of jobs for each event.
+    name = Subquery(Job.objects.filter(pk=OuterRef("job")).values("name"))
+    jobs = ArraySubquery(own.annotate(name=name).exclude(name=None).values("name").distinct().order_by("name"))
     events = events.filter(Exists(own)) if actor.team or job else events
     return events.annotate(seconds=_Seconds(F("end") - F("start")), jobs=jobs).order_by(
         "-start", "-host", "-device", "-kind"

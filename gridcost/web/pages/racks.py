@@ -1,7 +1,6 @@
 """Power and heat: every rack at a glance, and one rack with its hosts."""
 
 from collections.abc import Mapping
-from datetime import date
 
 from django.http import Http404, HttpRequest, HttpResponseBase
 from django.urls import path
@@ -55,9 +54,9 @@ def racks(request: HttpRequest) -> HttpResponseBase:
         "view": view,
         "has_present": bool(present.racks),
         "sites": parts.site_maps(_silent(layout, worst) | by_rack, by_site, url_of) if worst or by_rack else [],
-        "kw_now": _kw([site.watts for site in present.sites.values()]),
+        "kw_now": _total([site.watts for site in present.sites.values()], 1000),
         "troubled": [rack for rack in worst_first(by_rack.values()) if rack.troubles],
-        "throttled_seconds": _known_sum([row.throttled_seconds for row in rows]),
+        "throttled_hours": _total([row.throttled_seconds for row in rows], 3600),
         "paid": selectors.paid_together(paid.values()),
         "calendar": _calendar(worst, period),
         "racks": Table("racks", columns, rows, empty="No power or heat was read in this period.", page_size=15),
@@ -94,7 +93,7 @@ def rack(request: HttpRequest) -> HttpResponseBase:
         "now": now and parts.tile_of(now),
         "inlet_celsius": now and now.inlet_celsius,
         "worst": worst and parts.tile_of(worst),
-        "throttled_seconds": worst and worst.throttled_seconds,
+        "throttled_hours": worst and _total([worst.throttled_seconds], 3600),
         "paid": by_rack.get(place, selectors.Paid()),
         "tiles": [parts.tile_of(host, name, events_url(host)) for name in names if (host := present.hosts.get(name))],
         "is_hourly": is_hourly,
@@ -120,7 +119,7 @@ def _calendar(worst: Mapping[Place, Standing], period: Period) -> Chart | None:
 
 def _course(request: HttpRequest, layout: Layout, place: Place, period: Period) -> tuple[Course, bool]:
     """And whether it is by the hour."""
-    start: date = period.start
+    start = period.start
     length = (min(period.end, timezone.localdate() + DAY) - start).days
     if length <= _HOURLY_DAYS and length * len(layout.hosts_in(place)) <= _HOURLY_HOST_DAYS:
         found = selectors.rack_hours(layout, place, start, start + length * DAY, organisation_of(request).zone)
@@ -128,14 +127,9 @@ def _course(request: HttpRequest, layout: Layout, place: Place, period: Period) 
     return Course.daily(list(selectors.rack_days([place], *period))), False
 
 
-def _known_sum(values: list[float | None]) -> float | None:
+def _total(values: list[float | None], unit: int) -> float | None:
     known = [value for value in values if value is not None]
-    return sum(known) if known else None
-
-
-def _kw(watts: list[float | None]) -> float | None:
-    total = _known_sum(watts)
-    return total and total / 1000
+    return sum(known) / unit if known else None
 
 
 urlpatterns = [path("racks", racks, name="racks"), path("racks/rack", rack, name="rack-detail")]

@@ -1,6 +1,7 @@
 """Egress: what it cost, where it went and who sent it; and against it, all that hosts sent."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from gridcost.clock import DAY
 from gridcost.ledger.dearest import dearest_jobs
 from gridcost.ledger.figures import DUST, Totals
 from gridcost.ledger.model.egress import GIB
-from gridcost.ledger.selectors import CostRow
+from gridcost.ledger.selectors import CostRow, costs_by_job
 from gridcost.plant import selectors
 from gridcost.plant.layout import Layout, Place
 from gridcost.web.access import actor_of, requires
@@ -27,7 +28,7 @@ from gridcost.web.periods import Period
 from gridcost.web.scope import Scope
 from gridcost.web.tables import Table
 
-_JOBS = 10
+_JOBS = 8
 _HOST_DAYS = 31  # Hosts are ranked over no more than this, back from the period's end.
 
 
@@ -57,6 +58,7 @@ def traffic(request: HttpRequest) -> HttpResponseBase:
         "scope": scope,
         "is_pending": is_pending(scope.period),
         "total": total if groups["site"] else None,
+        "all_spend": scope.costs().total,
         "per_gib": round(total.amount / priced_gib)
         if (priced_gib := total.egress_gib - total.unpriced_gib) > DUST
         else None,
@@ -124,7 +126,8 @@ def _jobs(egress: Scope) -> Table:
         Cost("Cost", "figures", entries_url),
     ]
     more = egress.url("costs", by="job")
-    return Table("jobs", columns, rows, empty="None of it names a job.", page_size=_JOBS, more=more)
+    every = partial(costs_by_job, *egress.period, ["job"], egress.where)
+    return Table("jobs", columns, rows, empty="None of it names a job.", page_size=_JOBS, more=more, unabridged=every)
 
 
 def _sites(scope: Scope, sent: Mapping[str, float], billed: Mapping[str, Totals], egress: Totals) -> Table:

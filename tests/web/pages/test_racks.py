@@ -74,11 +74,11 @@ def test_imported_hourly_readings_show_each_rack_at_its_worst_and_what_throttlin
     figures = ["Throttled", "90", "0.500"]
     assert "Racks at their worst, January 2026" in text_of(page)
     assert [list(row.values()) for row in table_of(page, "racks")] == [
-        ["r1", "dc", *figures, "25%", "1.50", "2 h 00 min", "$2.00"]
+        ["r1", "dc", *figures, "25%", "1.50", "2", "$2.00"]
     ]
     for period in (JANUARY, "first=2025-06-01&last=2026-01-31"):
         [host] = table_of(signed_in().get(f"/racks/rack?site=dc&rack=r1&{period}"), "hosts")
-        assert list(host.values()) == ["gpu-1", *figures, "1.50", "2 h 00 min", "$2.00"]
+        assert list(host.values()) == ["gpu-1", *figures, "1.50", "2", "$2.00"]
 
 
 def test_with_no_readings_it_says_where_they_come_from():

@@ -63,6 +63,7 @@ def test_imported_egress_is_shown_by_destination_team_and_job():
     assert rows("destinations")[:2] == [["internet", "90", "$9.00"], ["region: eu", "5", "Unpriced"]]
     assert rows("teams")[:3] == [["vision", "60", "$6.00"], ["data", "30", "$3.00"], ["No team", "5", "Unpriced"]]
     assert rows("jobs") == [["train", "60", "$6.00"], ["sync", "30", "$3.00"]]
+    assert b"sync,30" in signed_in().get(f"{PAGE}&download=jobs").getvalue()
     assert "Egress cost $3.00" in text_of(signed_in().get(f"{PAGE}&team=data&by=site&unit=gib"))
 
 
