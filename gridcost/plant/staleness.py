@@ -1,7 +1,7 @@
 """Which days must be surveyed again."""
 
 from collections.abc import Collection, Iterable
-from datetime import date
+from datetime import date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from django.db import transaction
@@ -13,11 +13,18 @@ from gridcost.plant.layout import Layout
 from gridcost.plant.models import MeterDay, Survey, Unsurveyed
 from telemetry.draw import Change
 from telemetry.selectors import expired_until_ms, lives_read
+from telemetry.spans import SPARSE_MS
 from telemetry.times import Interval, united
 
 
+def first_live_day(now: datetime, zone: ZoneInfo) -> date:
+    """The first that each new sample changes: today or, in its first hours, yesterday."""
+    return day_of(now - timedelta(milliseconds=2 * SPARSE_MS), zone)
+
+
 def readings_note(changes: Collection[Change], **details: object) -> None:
-    if intervals := united((change.start_ms, change.end_ms) for change in changes):
+    # A sample also tells of the time back to the one before it, and on to the next.
+    if intervals := united((change.start_ms - SPARSE_MS, change.end_ms + SPARSE_MS) for change in changes):
         _to_read(intervals, Organisation.current().zone)
 
 

@@ -12,7 +12,7 @@ from gridcost.plant.days import meter_days_write, place_days_write
 from gridcost.plant.events import events_write, shares_write
 from gridcost.plant.layout import Layout
 from gridcost.plant.models import Survey, Unsurveyed
-from gridcost.plant.staleness import settings_note
+from gridcost.plant.staleness import first_live_day, settings_note
 from gridcost.storage import locked, snapshot
 
 _HOST_DAYS = 10_000  # Surveyed at once, which bounds memory.
@@ -32,7 +32,7 @@ def survey(*, wait: bool = True) -> None:
             while run := _next_run(state, zone, done_today=done_today):
                 started = timezone.now()
                 _run_survey(run, layout, zone)
-                if run[-1] >= day_of(started, zone):
+                if run[-1] >= first_live_day(started, zone):
                     _rest(state, timezone.now() - started)
                     done_today = True
 
@@ -40,13 +40,13 @@ def survey(*, wait: bool = True) -> None:
 def _next_run(state: Survey, zone: ZoneInfo, *, done_today: bool) -> list[date]:
     """The latest consecutive days that wait. Today has another turn only while earlier days are being worked off."""
     now = timezone.now()
-    today = day_of(now, zone)
-    waiting = set(Unsurveyed.objects.filter(day__lte=today).values_list("day", flat=True).distinct())
-    if now < state.rests_until or (done_today and waiting == {today}):
-        waiting.discard(today)
-    run = [max(waiting)] if waiting else []
-    # Today goes alone, so that its rest is not lengthened by other days.
-    while run and run[0] < today and run[0] - DAY in waiting and len(run) * len(state.places) < _HOST_DAYS:
+    marked = Unsurveyed.objects.filter(day__lte=day_of(now, zone)).values_list("day", flat=True).distinct()
+    live = {day for day in marked if day >= first_live_day(now, zone)}
+    earlier = set(marked) - live
+    if live and now >= state.rests_until and (earlier or not done_today):
+        return sorted(live)
+    run = [max(earlier)] if earlier else []
+    while run and run[0] - DAY in earlier and len(run) * len(state.places) < _HOST_DAYS:
         run.insert(0, run[0] - DAY)
     return run
 

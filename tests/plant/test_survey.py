@@ -1,11 +1,12 @@
 from datetime import date, timedelta
+from random import Random
 
 import numpy as np
 import pytest
 from django.db import transaction
 from django.utils import timezone
+from hypothesis import example, settings
 from hypothesis import given as for_any
-from hypothesis import settings
 from hypothesis import strategies as st
 
 from gridcost.accounts.models import Organisation
@@ -88,7 +89,9 @@ def test_a_job_paid_for_the_throttled_devices_that_it_held():
     assert by_host["a"] == by_rack[R1] == selectors.Paid(3_000_000)
 
 
-@settings(max_examples=8)
+@settings(max_examples=6)
+@example([n == 7 for n in range(12)], {96}, Random(0))
+@example([n == 7 for n in range(12)], {96}, Random(1))
 @for_any(st.lists(st.booleans(), min_size=12, max_size=12), st.sets(st.integers(1, 143), max_size=2), st.randoms())
 def test_readings_that_come_in_parts_and_in_any_order_give_the_same_figures(hot, cuts, dice):
     def figures():

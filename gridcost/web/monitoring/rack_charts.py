@@ -15,6 +15,7 @@ from gridcost.web.formats import number
 from gridcost.web.lines import time_axis
 from gridcost.web.monitoring.racks import WARMTHS, rack_name, warmth_of
 from gridcost.web.periods import Period
+from telemetry.times import DAY_MS
 
 # The tiles' colours. They are translucent, so that they suit the light page and the dark one.
 _COLOURS = ("91,140,255,0.16", "91,140,255,0.34", "255,197,61,0.5", "255,138,32,0.7", "240,68,82,0.9")
@@ -24,6 +25,7 @@ _HEAT_SCALE = [[warmth / len(WARMTHS), f"rgba({colour})"] for warmth, colour in 
 class Course(NamedTuple):
     """A rack's figures at each of some hours or days."""
 
+    hover: str  # How an x is written.
     x: list[str]
     watts: list[float | None]
     celsius: list[float | None]
@@ -32,11 +34,11 @@ class Course(NamedTuple):
 
     @staticmethod
     def hourly(found: Iterable[tuple[range, Hours]]) -> "Course":
-        course = Course([], [], [], [], [])
+        course = Course("%-d %b %Y, %H:%M", [], [], [], [], [])
         for starts_ms, hours in found:
             course.x.extend(_local(from_ms(ms)) for ms in starts_ms)
             figures = hours.peak_watts, hours.peak_celsius, hours.margin_celsius, hours.throttled_seconds
-            for values, new in zip(course[1:], figures, strict=True):
+            for values, new in zip(course[2:], figures, strict=True):
                 values.extend(known(new.round(1).tolist()))
         return course
 
@@ -46,7 +48,9 @@ class Course(NamedTuple):
         shown = list(days(found[0].day, found[-1].day + DAY)) if found else []
         names = ("peak_watts", "peak_celsius", "margin_celsius", "throttled_seconds")
         return Course(
-            list(map(str, shown)), *([getattr(by_day.get(day), name, None) for day in shown] for name in names)
+            "%-d %b %Y",
+            list(map(str, shown)),
+            *([getattr(by_day.get(day), name, None) for day in shown] for name in names),
         )
 
 
@@ -79,10 +83,9 @@ def power_chart(course: Course, limit_watts: float | None) -> Chart | None:
     if not any(course.watts):
         return None
     traces = [_line("Power", "energy", course.x, [watts and watts / 1000 for watts in course.watts], "kW")]
-    traces[0] |= {"fill": "tozeroy", "fillcolor": "rgba(237,162,26,0.14)"} if all(course.watts) else {}
     if limit_watts:
         traces.append(_limit(course.x, limit_watts / 1000, "kW"))
-    return Chart("The rack’s power against its limit", traces, _layout("kW", "tozero"))
+    return Chart("The rack’s power against its limit", traces, _layout(course, "kW", "tozero"))
 
 
 def heat_chart(course: Course) -> Chart | None:
@@ -94,7 +97,7 @@ def heat_chart(course: Course) -> Chart | None:
         x, y = zip(*hot, strict=True)
         marks = {"mode": "markers", "marker": {"color": "--bad", "size": 6}}
         traces.append(_line("Throttled", "bad", x, y, "°C") | marks)
-    return Chart("The rack’s hottest device against its limit", traces, _layout("°C", "normal"))
+    return Chart("The rack’s hottest device against its limit", traces, _layout(course, "°C", "normal"))
 
 
 def _line(name: str, colour: str, x: Sequence[str], y: Sequence[float | None], unit: str) -> Trace:
@@ -122,9 +125,12 @@ def _limit(x: Sequence[str], level: float, unit: str) -> Trace:
     }
 
 
-def _layout(unit: str, range_mode: str) -> dict[str, Any]:
+def _layout(course: Course, unit: str, range_mode: str) -> dict[str, Any]:
+    """Both of a rack's charts span the same time."""
+    stops = [{"dtickrange": [None, DAY_MS - 1], "value": "%-d %b, %H:%M"}]
+    x_axis = {"type": "date", "tickformat": "%-d %b", "tickformatstops": stops, "range": [course.x[0], course.x[-1]]}
     return {
-        "xaxis": {"type": "date", "hoverformat": "%-d %b %Y, %H:%M"},
+        "xaxis": x_axis | {"hoverformat": course.hover},
         "yaxis": {"ticksuffix": f" {unit}", "rangemode": range_mode},
     }
 

@@ -1,6 +1,6 @@
 """The rack map, and the tables of racks and of a rack's hosts."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -94,11 +94,15 @@ def _power_tone(standing: Standing) -> str:
 
 
 def period_columns(
-    rows: Sequence[Standing], paid: Callable[[Standing], Paid | None], events_url: Callable[[Standing], str]
+    rows: Sequence[Standing],
+    paid: Callable[[Standing], Paid | None],
+    events_url: Callable[[Standing], str],
+    *more: Column,
 ) -> list[Column]:
     """Those that no row has anything for are left to the download."""
     columns = [
         Badge("Worst state", _state),
+        *more,
         Number("Peak °C", "celsius"),
         Number("Peak kW", lambda row: row.watts and row.watts / 1000),
         Share("Of limit", "load"),
@@ -109,16 +113,12 @@ def period_columns(
         ),
         _PaidColumn("Paid meanwhile", paid),
     ]
-    return list(with_any(columns, rows))
+    return [replace(column, on_page=any(column.of(row) is not None for row in rows)) for column in columns]
 
 
 def _state(standing: Standing) -> str | None:
     is_known = standing.margin_celsius is not None or standing.load is not None
     return next(iter(standing.troubles), "fine" if is_known else None)
-
-
-def with_any(columns: Iterable[Column], rows: Sequence[Any]) -> Iterable[Column]:
-    return (replace(column, on_page=any(column.of(row) is not None for row in rows)) for column in columns)
 
 
 class _PaidColumn(Money):

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from gridcost.clock import midnight, to_ms
 from gridcost.plant.selectors import last_day, survey_pending
+from gridcost.plant.staleness import first_live_day
 from gridcost.web import periods
 from gridcost.web.periods import Period
 from gridcost.web.scope import PeriodForm
@@ -32,4 +33,5 @@ def period_of(request: HttpRequest) -> Period:
 
 def is_pending(period: Period) -> bool:
     """Whether readings from before today are not yet in the period's figures. Today's latest never are."""
-    return survey_pending(period.start, min(period.end, timezone.localdate()))
+    live = first_live_day(timezone.now(), ZoneInfo(timezone.get_current_timezone_name()))
+    return survey_pending(period.start, min(period.end, live))

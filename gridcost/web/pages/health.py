@@ -39,8 +39,9 @@ def data_health(request: HttpRequest) -> HttpResponseBase:
     health = health_of(period, organisation_of(request).zone)
     gaps = sorted((gap for source in health.sources for gap in source.gaps), key=lambda gap: gap.end, reverse=True)
     set_aside = sorted((each for source in health.sources for each in source.set_aside), key=lambda row: -row.samples)
+    scope = Scope(actor, period, {})
     context = {
-        "scope": Scope(actor, period, {}),
+        "scope": scope,
         "health": health,
         "origin": origin_of(request),
         "is_stalled": stalled_samples(health.backlog, timezone.now()),
@@ -48,12 +49,13 @@ def data_health(request: HttpRequest) -> HttpResponseBase:
         "set_aside_count": sum(each.samples for each in set_aside),
         "chart": _chart(health, period),
         "sources": _sources(health, may_administer=actor.can(Permission.ADMINISTER)),
-        "gaps": Table("gaps", _GAPS, gaps, empty="No source fell silent in this period.", page_size=10),
-        "set_aside": Table("set-aside", _SET_ASIDE, set_aside, empty="None in this period.", page_size=10),
-        "unpriced_hosts": Table(
-            "unpriced", _HOSTS, health.unpriced_hosts, empty="Every host has a price.", page_size=10
-        ),
-        "silent_hosts": Table("silent", _HOSTS, health.silent_hosts, empty="No host has fallen silent.", page_size=10),
+        "pools": _pools(scope),
+        "gaps": Table("gaps", _GAPS, gaps, page_size=10),
+        "set_aside": Table("set-aside", _SET_ASIDE, set_aside, page_size=10),
+        "unpriced_count": health.unpriced_hosts.count(),
+        "unpriced_hosts": Table("unpriced", _HOSTS, health.unpriced_hosts, page_size=10),
+        "silent_count": health.silent_hosts.count(),
+        "silent_hosts": Table("silent", _HOSTS, health.silent_hosts, page_size=10),
     }
     return render_page(request, "telemetry/health.html", context)
 
@@ -73,6 +75,17 @@ def _sources(health: Health, *, may_administer: bool) -> Table:
         Number("Unknown", "unknown", lambda source: reverse("mappings") if may_administer and source.unknown else None),
     ]
     return Table("sources", columns, health.sources, page_size=25)
+
+
+def _pools(scope: Scope) -> Table:
+    rows = [row for row in scope.costs("pool").rows if row.figures.kwh > 0]
+    columns = [
+        Text("Pool", lambda row: row.keys["pool"] or "No pool", lambda row: scope.narrowed(**row.keys).url("costs")),
+        Share("Measured", lambda row: row.figures.measured_kwh / row.figures.kwh),
+        Number("Measured kWh", "figures.measured_kwh"),
+        Number("Estimated kWh", "figures.estimated_kwh"),
+    ]
+    return Table("pools", columns, sorted(rows, key=lambda row: -row.figures.estimated_kwh), page_size=10)
 
 
 def _chart(health: Health, period: Period) -> Chart | None:

@@ -83,8 +83,7 @@ def rack(request: HttpRequest) -> HttpResponseBase:
     inlet = Number("Inlet now, °C", lambda row: present.hosts.get(row.host, row).inlet_celsius)
     columns = [
         Text("Host", "host", events_url),
-        *parts.with_any([inlet], rows),
-        *parts.period_columns(rows, lambda row: paid.get(row.host), events_url),
+        *parts.period_columns(rows, lambda row: paid.get(row.host), events_url, inlet),
     ]
     context = {
         "scope": scope,
