@@ -38,7 +38,9 @@ def main(home: Path | None, only: str, seconds: float, cap: float) -> None:
     """On the grid that benchmarks.scale made in HOME, or else on the demo."""
     with unwinding_on_signals(exit_code=1), ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        installation = stack.enter_context(Installation(folder, home=home and home.resolve()))
+        installation = Installation(folder, home=home and home.resolve())
+        # Only its own `up` is stopped. The servers in HOME may have other users.
+        stack.callback(lambda: installation.process and installation.stop())
         if not home:
             installation.up(demo=True)
         os.environ["GRIDCOST_HOME"] = str(installation.home)

@@ -9,8 +9,7 @@ from datetime import date, timedelta
 from math import inf
 from typing import Any
 
-from django.db.models import BigIntegerField, F, QuerySet
-from django.db.models.expressions import Combinable
+from django.db.models import BigIntegerField, Expression, F, QuerySet
 from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Cast
 
@@ -52,7 +51,7 @@ def _rankings(start: date, end: date, where: Where) -> list[QuerySet[Any]]:
     return [plain.annotate(most=_most(end - start, where)), others.annotate(most=F("ceiling"))]
 
 
-def _most(length: timedelta, where: Where) -> Combinable:
+def _most(length: timedelta, where: Where) -> Expression | F:
     """What a plain job can have cost. Only `amount` itself has an index, and adding 0 keeps PostgreSQL from it."""
     if "component" in where:
         return Cast(KeyTextTransform(where["component"], "components"), BigIntegerField())
