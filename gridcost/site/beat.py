@@ -4,6 +4,7 @@ from datetime import timedelta
 from typing import Any
 
 from celery.beat import Scheduler
+from django.utils import timezone
 
 from gridcost.site.celery import TIMERS_S
 from gridcost.site.heartbeats import heartbeat
@@ -18,7 +19,7 @@ class Timers(Scheduler):
         process_named("beat")
         super().setup_schedule()
         for task, seconds in TIMERS_S.items():
-            self.schedule[task].last_run_at -= timedelta(seconds=max(seconds - FIRST_RUN_WITHIN_S, 0))
+            self.schedule[task].last_run_at = timezone.now() - timedelta(seconds=max(seconds - FIRST_RUN_WITHIN_S, 0))
 
     def tick(self, *args: Any, **options: Any) -> float:
         heartbeat("beat")

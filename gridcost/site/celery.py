@@ -102,7 +102,8 @@ app.autodiscover_tasks()
 @setup_logging.connect
 def keep_djangos_logging(**details: object) -> None:
     """Celery leaves logging alone if anything receives this signal."""
-    get_multiprocessing_logger().propagate = True  # It reports the death of a pool's process.
+    if pool_logger := get_multiprocessing_logger():  # It reports the death of a pool's process.
+        pool_logger.propagate = True
 
 
 @celeryd_after_setup.connect

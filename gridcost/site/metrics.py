@@ -58,7 +58,8 @@ class _Gauges:
 
 
 def _ingest(now: datetime) -> Iterator[Metric]:
-    waiting, arrived_ms = backlog(), Source.objects.aggregate(ms=Max("arrived_ms"))["ms"]
+    waiting = backlog()
+    arrived_ms = Source.objects.aggregate(ms=Max("arrived_ms"))["ms"]
     oldest = from_ms(waiting.oldest_ms) if waiting.oldest_ms else None
     yield _gauge("ingest_lag_seconds", "Age of the oldest batch not yet folded.", _waited_s(oldest, now))
     yield _gauge("ingest_waiting_samples", "Samples acknowledged and not yet folded.", waiting.samples)
@@ -71,7 +72,8 @@ def _ingest(now: datetime) -> Iterator[Metric]:
 
 def _pricing(now: datetime) -> Iterator[Metric]:
     until, changes = priced_until(), Change.objects.count() + ChangeSet.objects.count()
-    yield _gauge("pricing_lag_seconds", "Time since pricing last took in changes.", until and _waited_s(until, now))
+    lag_s = _waited_s(until, now) if until else None
+    yield _gauge("pricing_lag_seconds", "Time since pricing last took in changes.", lag_s)
     yield _gauge("pricing_waiting_changes", "Changes that pricing has not taken in.", changes)
     yield _gauge("pricing_stale_dates", "Days that wait to be priced.", StaleDay.objects.count())
 

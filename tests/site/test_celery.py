@@ -3,6 +3,7 @@ import signal
 
 import pytest
 
+from gridcost.site.beat import Timers
 from gridcost.site.celery import TIMERS_S, WakeUp, app
 from gridcost.site.embedded.daemon import stop_all
 from gridcost.site.embedded.lease import servers_ensure
@@ -49,3 +50,8 @@ def test_a_sender_carries_on_without_redis_and_tries_only_once(valkey, caplog, o
     WakeUp.resting_until = 0.0
     fold.delay()
     assert queued(valkey, "telemetry") == ["telemetry.tasks.fold"]
+
+
+def test_every_timer_first_runs_within_a_minute_of_the_start(monkeypatch):
+    monkeypatch.setattr("gridcost.site.beat.process_named", lambda name: None)
+    assert max(entry.is_due().next for entry in Timers(app).schedule.values()) <= 60
