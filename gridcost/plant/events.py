@@ -47,7 +47,7 @@ def events_write(heard: Heard) -> None:
     )
     pieces = [piece for found in heard.events.values() for piece in found]
     for host, device, kind, start, end, peak in old.values_list(*_STRETCH, "peak_celsius"):
-        pieces += _outside(ThermalEvent(host, device, to_ms(start), to_ms(end), kind, peak), heard)  # type: ignore[arg-type]
+        pieces += _outside(ThermalEvent(host, device, to_ms(start), to_ms(end), kind, peak), heard)
     old.delete()
     rows = (
         (e.host, e.device, e.kind, from_ms(e.start_ms), from_ms(e.end_ms), e.peak_celsius)

@@ -60,7 +60,8 @@ def pulses_read(since_ms: int) -> dict[tuple[str, str], Pulse]:
             pulses[subject].parts_watts = (pulses[subject].parts_watts or 0) + drawn
         else:
             pulses[subject].whole_watts = drawn
-    limits, sensors = latest.values(Quantity.TEMPERATURE_LIMIT_CELSIUS, since_ms), defaultdict(dict)
+    limits = latest.values(Quantity.TEMPERATURE_LIMIT_CELSIUS, since_ms)
+    sensors: dict[int, dict[int, float]] = defaultdict(dict)
     for (subject, slot), celsius in latest.values(Quantity.TEMPERATURE_CELSIUS, since_ms).items():
         sensors[subject][slot] = celsius
     for subject, by_slot in sensors.items():

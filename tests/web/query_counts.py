@@ -27,7 +27,7 @@ PAGES = {
     "contracts": 12,
     "costs": 9,
     "curves": 20,
-    "data-health": 13,
+    "data-health": 14,
     "device": 4,
     "entries": 10,
     "exports": 8,
@@ -83,7 +83,7 @@ PAGES = {
     "teams": 22,
     "thermal": 10,
     "tokens": 5,
-    "traffic": 18,
+    "traffic": 19,
     "workloads": 12,
 }
 

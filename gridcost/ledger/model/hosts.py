@@ -127,8 +127,8 @@ class HostPricing:
         by_part = [*map(add, use.measured_kwh, use.estimated_kwh)]
         if min(by_part) < _DUST:
             counts = [max(pair) >= _DUST for pair in zip(by_part, use.unmetered_chip_hours, strict=True)]
-            parts, by_part, *columns = ([*compress(each, counts)] for each in (line.parts, by_part, *use))
-            line, use = line._replace(parts=parts), _Use(*columns)
+            by_part, *columns = ([*compress(each, counts)] for each in (by_part, *use))
+            line, use = line._replace(parts=[*compress(line.parts, counts)]), _Use(*columns)
         if not by_part:
             return
         site, kwh = self._machine.site, Quantities.of(*by_part)

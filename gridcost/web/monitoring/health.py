@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 from django.db.models import Exists, QuerySet
@@ -106,7 +106,7 @@ def stalled_samples(waiting: Backlog, now: datetime) -> int:
     return waiting.samples if waiting.oldest_ms and waiting.oldest_ms < to_ms(now - SILENCE) else 0
 
 
-def _in_use(now: datetime) -> QuerySet[Host]:
+def _in_use(now: datetime) -> QuerySet[Any]:
     return all_hosts().filter(ignored=False).exclude(retired__lte=now)
 
 
