@@ -128,7 +128,11 @@ class Runs:
 
 def per(figures: Totals, count: int | Fraction) -> int | None:
     """A cost per something. With part of the cost unpriced, it would be too low, so there is none."""
-    return round(Fraction(figures.amount, count)) if count and not figures.unpriced else None
+    if not count or figures.unpriced:
+        return None
+    # This is `round(Fraction(amount, count))` without the cost of a Fraction: a ranking takes thousands.
+    whole, rest = divmod(figures.amount * count.denominator, count.numerator)
+    return whole + (2 * rest + whole % 2 > count.numerator)
 
 
 def merged(results: Sequence[Result]) -> Result:

@@ -95,7 +95,7 @@ def _of_runs(workload: str, team: Team | None) -> Iterator[Speed]:
     """A run that changed its model or its size has no one speed."""
     timed = RunSummary.objects.filter(cohort=OuterRef("pk"), epochs__gt=0, work_seconds__gt=0, resized=False)
     found = Cohort.objects.filter(workload=workload).exclude(model="").exclude(model__contains=" + ")
-    latest = ArraySubquery(timed.order_by("-day", "-end").values("pk")[:LATEST_RUNS])
+    latest = ArraySubquery(timed.order_by("-end").values("pk")[:LATEST_RUNS])
     cohorts = (found.filter(team=team) if team else found).annotate(latest=latest).in_bulk()
     runs = RunSummary.objects.filter(pk__in=among(pk for cohort in cohorts.values() for pk in cohort.latest))
     for run in runs.order_by("end", "pk").values_list(*_READ, named=True):

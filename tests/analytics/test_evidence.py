@@ -1,8 +1,13 @@
 import random
+from fractions import Fraction
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from gridcost.analytics.evidence import Figure, Pairs, median_of, rate_of, ratio_of, share_of, trimmed_mean
+from gridcost.analytics.results import per
+from gridcost.ledger.figures import Totals
 
 
 def summed(pairs):
@@ -52,3 +57,8 @@ def test_a_ratios_interval_holds_the_truth_about_95_times_in_100(runs):
 )
 def test_the_trimmed_mean_ranks_a_failure_slowest(succeeded, failures, mean):
     assert trimmed_mean(succeeded, failures) == mean
+
+
+@given(st.integers(-(10**18), 10**18) | st.integers(-9, 9), st.integers(1, 8) | st.fractions(Fraction(1, 10**6)))
+def test_a_cost_per_something_is_rounded_exactly_with_halves_to_even(amount, count):
+    assert per(Totals(amount), count) == round(Fraction(amount, count))

@@ -73,7 +73,10 @@ class RunSummary(Delivered):
     rental_cost = models.BigIntegerField()
 
     class Meta:
-        indexes = [models.Index(fields=["cohort", "day", "end"], name="run_summary_cohort")]
+        indexes = [
+            models.Index(fields=["cohort", "day", "end"], name="run_summary_cohort"),
+            models.Index(fields=["cohort", "end"], condition=models.Q(epochs__gt=0), name="run_summary_timed"),
+        ]
 
 
 class RunTotal(Delivered):

@@ -5,12 +5,13 @@ from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from numpy.typing import NDArray
 
 from gridcost.analytics.savings.work import fully_priced
 from gridcost.clock import HOUR_MS, to_ms
 from gridcost.jobs.models import Holding, Job
+from gridcost.storage import among, batches
 from telemetry.meters import Quantity
 from telemetry.selectors import gauges_read
 
@@ -34,17 +35,28 @@ def activity_of(jobs: QuerySet[Job]) -> dict[int, Activity]:
         host__first_reading__isnull=False,
         chips__gte=1,
     )
-    watched = jobs.filter(fully_priced("total__"), Exists(held.filter(attempt__job=OuterRef("pk"))))
-    costliest = list(watched.order_by("-total__amount", "pk").values_list("pk", flat=True)[:MOST_JOBS])
     stays = [
         (to_ms(end) - to_ms(start), host, to_ms(start), devices, job)
-        for job, host, devices, start, end in held.filter(attempt__job__in=costliest).values_list(
+        for job, host, devices, start, end in held.filter(attempt__job__in=_costliest(jobs, held)).values_list(
             "attempt__job", "host__name", "devices", "attempt__start", "attempt__end"
         )
         if start and end
     ]
     longest = {stay[-1]: stay[:-1] for stay in sorted(stays)}
     return {job: activity for job, stay in longest.items() if (activity := _sampled(*stay))}
+
+
+def _costliest(jobs: QuerySet[Job], held: QuerySet[Holding]) -> list[int]:
+    """The ids of those that have any of these holdings."""
+    # Adding nothing keeps PostgreSQL from walking the amounts of all time in search of this period's.
+    ranked = jobs.filter(fully_priced("total__")).order_by(-(F("total__amount") + 0), "pk").values_list("pk", flat=True)
+    found: list[int] = []
+    for ids in batches(list(ranked), 20 * MOST_JOBS):
+        watched = set(held.filter(attempt__job__in=among(ids)).values_list("attempt__job", flat=True))
+        found += [pk for pk in ids if pk in watched]
+        if len(found) >= MOST_JOBS:
+            break
+    return found[:MOST_JOBS]
 
 
 def _sampled(length_ms: int, host: str, start_ms: int, devices: Sequence[int]) -> Activity | None:

@@ -14,12 +14,13 @@ from gridcost.analytics.models import Saving, SavingsReport, SyncCount
 from gridcost.analytics.savings import savings
 from gridcost.analytics.savings.findings import headlines
 from gridcost.analytics.savings.work import jobs_judged
+from gridcost.analytics.savings.yardsticks import LOOK_BACK
 from gridcost.clock import DAY, day_of, midnight
 from gridcost.storage import copy_in, locked, snapshot
 
 RECENT = 30 * DAY
 LISTED = 10_000  # The largest findings. Totals are over all of them.
-AT_ONCE = 10_000  # A reader waits for a period of up to this many jobs. More are left to the worker.
+AT_ONCE = 20_000  # A reader waits for up to this many jobs, judged or compared with. More are left to the worker.
 _FRESH, _RENEWED_AFTER = timedelta(hours=1), timedelta(minutes=50)
 _REST_PER_TAKEN = 30  # So that the worker of a large grid is not always at it.
 _COPIED = [field.attname for field in Saving._meta.concrete_fields if field.name not in ("id", "report", "headline")]
@@ -30,7 +31,7 @@ def savings_report(start: date, end: date, team: Team | None, now: datetime, zon
     report = _latest(start, end, team)
     if report and is_current(report, now):
         return report
-    many = jobs_judged(midnight(start, zone), midnight(end, zone), team, now)[AT_ONCE:].exists()
+    many = jobs_judged(midnight(start - LOOK_BACK, zone), midnight(end, zone), team, now)[AT_ONCE:].exists()
     if not (many or summaries.pending()):
         return _work_out(start, end, team, now, zone)
     if not _reports(start, end, team).filter(worked_out_at=None).exists():

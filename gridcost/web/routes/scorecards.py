@@ -61,6 +61,10 @@ class Score(Quantities):
     unpriced: bool = Field(description="Part of the usage has no rate, so there is no cost per epoch or to target.")
 
 
+class ScorePage(Page):
+    limit: int = Field(200, ge=1, le=100_000)
+
+
 class Scores(Rows[Score]):
     pending: bool = Field(description=_PENDING)
 
@@ -110,7 +114,7 @@ def vendor_ranking(
 
 
 @router.get("/scorecards", auth=Bearer(Permission.READ), response=Scores, summary="Hardware, by workload")
-def scorecard_rows(request: HttpRequest, page: Query[Page], workload: str | None = None) -> dict[str, object]:
+def scorecard_rows(request: HttpRequest, page: Query[ScorePage], workload: str | None = None) -> dict[str, object]:
     team = actor_of(request).team
     with snapshot():
         card = analytics.Scorecard(Runs(workload and (spelt_as(workload, workloads(team)) or workload), team))
