@@ -18,6 +18,8 @@ _MORE = """
     WHERE "end" >= %(day)s AND start::date = %(day)s AND host.id %% 30 = 0 AND attempt.id %% 5 = 0;
     INSERT INTO plant_heatevent (host, device, kind, start, "end", peak_celsius)
     SELECT host, device, kind, start, "end", 88 FROM plant_heatshare WHERE day = %(day)s;
+    UPDATE plant_rackday SET throttled_seconds = 1800 WHERE day = %(day)s
+        AND rack IN (SELECT rack FROM fleet_host WHERE id %% 30 = 0);
     UPDATE plant_meterday SET sent_bytes = 1e12 * random() WHERE day = %(day)s;
     UPDATE plant_siteday SET sent_bytes = 3e14 WHERE day = %(day)s
 """
