@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from gridcost.analytics.savings.reports import recent_savings
 from gridcost.clock import day_of
 from gridcost.demo.books import books_keep
 from gridcost.demo.budgets import budgets_keep
@@ -19,4 +20,5 @@ def demo_load(now: datetime) -> Calendar:
         books_keep(calendar, day_of(now, calendar.zone))
         budgets_keep(calendar, now)
         plans_save(now)
+        recent_savings(None, now, calendar.zone)  # The first screen would otherwise wait for them.
     return calendar

@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 import pytest
+from django.db import connection
 from django.db.models import Count
 from django.utils import timezone
 
@@ -77,6 +78,13 @@ def test_any_import_is_real_data_and_a_token_is_not(cli, kind, text):
     cli("token", "create", "first", "--role", "engineer", "--team", "vision")
     assert not holds_real_data()
     tables_import({kind: text})
+    assert holds_real_data()
+
+
+def test_real_data_is_seen_in_a_database_that_is_yet_to_be_migrated():
+    tables_import({"sites": "site,timezone\nours,UTC"})
+    with connection.cursor() as cursor:
+        cursor.execute("ALTER TABLE accounts_organisation DROP COLUMN sample_since")
     assert holds_real_data()
 
 

@@ -91,9 +91,10 @@ def test_early_months_are_closed_and_the_last_bill_differs_for_reasons_that_are_
 
 def test_readings_arrive_by_remote_write(get):
     def sending():
-        return {row["source"] for row in get("/data-health", **RECENT)["rows"] if row["state"] == "sending"}
+        return [row for row in get("/data-health", **RECENT)["rows"] if row["state"] == "sending"]
 
-    eventually(lambda: sending() == {"sample-prometheus-oslo", "sample-prometheus-dallas"})
+    eventually(lambda: len(sending()) == 2)
+    assert [(row["unknown"], len(row["set_aside"])) for row in sending() if "oslo" in row["source"]] == [(0, 1)]
 
 
 def test_jobs_are_dispatched_and_report_epochs_while_others_wait_with_reasons(get):

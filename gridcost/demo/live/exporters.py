@@ -19,6 +19,7 @@ _DCGM = {
     "throttle_reasons": "DCGM_FI_DEV_CLOCKS_EVENT_REASONS",
 }
 _AMD = {"watts": "amd_gpu_package_power", "celsius": "amd_gpu_junction_temperature", "percent": "amd_gpu_gfx_activity"}
+_BROKEN_SENSOR, _DCGM_BLANK = ("oslo-h100-02", 5), 0x7FFFFFF0  # For the data health page to set aside.
 _BUSY_BYTES_PER_S, _BYTES_PER_PACKET = 90e6, 8000  # What a host reads of its training data.
 
 
@@ -52,6 +53,8 @@ def _of_devices(host: Host, sensors: Sensors) -> Iterator[Sample]:
         labels = {"node": host.name, "gpu": str(device), "modelName": host.machine.title}
         for field, metric in (_AMD if host.machine.title.startswith("AMD") else _DCGM).items():
             yield Sample(metric, labels, round(getattr(sensors, field)[device, 0]))
+        if (host.name, device) == _BROKEN_SENSOR:
+            yield Sample("DCGM_FI_DEV_MEMORY_TEMP", labels, _DCGM_BLANK)
 
 
 def _of_host(host: Host, sensors: Sensors, received_bytes: float) -> Iterator[Sample]:
