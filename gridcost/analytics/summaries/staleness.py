@@ -12,9 +12,10 @@ from gridcost.storage import copy_rows, rows_of
 
 BATCH = 20_000  # Runs are summarised this many to a transaction, which bounds memory.
 
-# These queries give PostgreSQL no way but to look each job up. Left to choose, it reads all of them.
-_WANTED = """job.state = ANY(%(ended)s) AND job.start IS NOT NULL
-    AND (job.workload <> '' OR (SELECT true FROM jobs_epoch WHERE job_id = job.id LIMIT 1))"""
+# These queries must stay linear whatever PostgreSQL's statistics say, since after an import it has none. So jobs are
+# looked up by a list whose length it cannot see, and no subquery that is run for each job leaves it a table to scan.
+_ENDED = "job.state = ANY(%(ended)s) AND job.start IS NOT NULL"
+_AMONG = "IN (SELECT unnest((SELECT %(jobs)s::bigint[])))"
 # Those that ended in these days, and those that were charged for them, wherever that was posted.
 _TOUCHED = f"""
     WITH ended AS (SELECT * FROM jobs_job WHERE "end" >= %(start)s AND "end" < %(end)s)
@@ -25,28 +26,29 @@ _TOUCHED = f"""
             EXCEPT SELECT name FROM ended
         ))
     ) job
-    WHERE {_WANTED} OR (SELECT true FROM analytics_runsummary WHERE job_id = job.id)
+    WHERE {_ENDED} AND (workload <> '' OR (SELECT true FROM jobs_epoch WHERE job_id = job.id ORDER BY number LIMIT 1))
+        OR (SELECT true FROM analytics_runsummary WHERE job_id = job.id)
     ORDER BY "end"
 """
-_DIGESTS = f"""
-    SELECT job.id, hash_record_extended(ROW(
+_JOBS = f"""
+    SELECT job.id, job.workload <> '', hash_record_extended(ROW(
         %(zone)s::text, job.team_id, job.workload, job.precision, job.state, job.start, job."end",
-        total.components, {", ".join(f"total.{name}" for name in FIGURES)},
-        (
-            SELECT sum(hash_record_extended(ROW(
-                attempt, chips, cores, host_id, devices
-            ), 0))
-            FROM jobs_attempt attempt JOIN jobs_holding ON attempt_id = attempt.id WHERE job_id = job.id
-        ),
-        epochs.digest
-    ), 0), epochs.count
-    FROM jobs_job job JOIN ledger_jobtotal total ON total.job_id = job.id CROSS JOIN LATERAL (
-        SELECT count(*), sum(hash_record_extended(ROW(
-            epoch, attempt_id, after, cost.components, cost.measured_kwh, cost.estimated_kwh
-        ), 0)) AS digest
-        FROM jobs_epoch epoch LEFT JOIN ledger_epochcost cost ON epoch_id = epoch.id WHERE job_id = job.id
-    ) epochs
-    WHERE job.id IN (SELECT unnest((SELECT %(jobs)s::bigint[]))) AND {_WANTED}
+        total.components, {", ".join(f"total.{name}" for name in FIGURES)}
+    ), 0)
+    FROM jobs_job job JOIN ledger_jobtotal total ON total.job_id = job.id
+    WHERE job.id {_AMONG} AND {_ENDED}
+"""
+_ATTEMPTS = f"""
+    SELECT job_id, bit_xor(hash_record_extended(ROW(attempt, holding), 0))
+    FROM jobs_attempt attempt JOIN jobs_holding holding ON attempt_id = attempt.id
+    WHERE job_id {_AMONG} GROUP BY job_id
+"""
+_EPOCHS = f"""
+    SELECT job_id, count(*), bit_xor(hash_record_extended(ROW(
+        epoch, day, attempt_id, after, components, measured_kwh, estimated_kwh
+    ), 0))
+    FROM jobs_epoch epoch LEFT JOIN ledger_epochcost ON epoch_id = epoch.id
+    WHERE job_id {_AMONG} GROUP BY job_id
 """
 
 
@@ -76,8 +78,15 @@ def jobs_touched(days: Collection[date], zone: ZoneInfo) -> list[int]:
 
 def digests_of(jobs: Collection[int], zone: ZoneInfo) -> dict[int, tuple[int, int]]:
     """For each that should have a summary: a hash of all that it would be made from, and its rows of epochs' costs."""
-    rows = rows_of(_DIGESTS, {"ended": list(ENDED), "jobs": list(jobs), "zone": zone.key})
-    return {job: (digest, size) for job, digest, size in rows}
+    parameters = {"ended": list(ENDED), "jobs": list(jobs), "zone": zone.key}
+    attempts = dict(rows_of(_ATTEMPTS, parameters))
+    epochs = {job: (size, digest) for job, size, digest in rows_of(_EPOCHS, parameters)}
+    digests = {}
+    for job, has_workload, own in rows_of(_JOBS, parameters):
+        size, of_epochs = epochs.get(job, (0, 0))
+        if has_workload or size:
+            digests[job] = hash((own, attempts.get(job, 0), of_epochs)), size
+    return digests
 
 
 def _span(days: Collection[date], zone: ZoneInfo) -> tuple[datetime, datetime]:
