@@ -18,7 +18,9 @@ from gridcost.plant.survey import survey
 from gridcost.policy.models import Channel
 from gridcost.policy.sealing import unseal
 from gridcost.policy.services import sync
+from gridcost.site.retention import expire
 from scheduler.loading.conditions import conditions_load
+from scheduler.models import Log
 from scheduler.reconciler import pool_reconcile
 from scheduler.rounds import dispatch
 from telemetry.collectors.credentials import secret_of
@@ -101,6 +103,12 @@ def test_tokens_passwords_and_links_open_what_they_opened(old):
 
     assert [engineer.get(path).status_code for path in ("/jobs/train", "/jobs/old")] == [200, 404]
     assert admin.get(reverse("people")).status_code == 200
+
+
+def test_retention_deletes_no_job_log_that_was_kept_for_good(old):
+    kept = Log.objects.count()
+    expire(old.clock + timedelta(days=3650))
+    assert Log.objects.count() == kept > 0
 
 
 def test_sealed_credentials_can_be_read(old):

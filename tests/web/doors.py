@@ -175,4 +175,5 @@ ARGUMENTS = {
     "job": "their/job",
     "kind": "chargeback",
     "month": "2026-01",
+    "name": "vision",
 }
