@@ -33,7 +33,7 @@ class Timing(NamedTuple):
 @click.argument("home", required=False, type=click.Path(exists=True, path_type=Path))
 @click.option("--only", default="", help="A regular expression that what is timed must match, as the tables name it.")
 @click.option("--seconds", default=0.8, help="How long an address is asked for, again and again.")
-@click.option("--cap", default=10.0, help="The seconds after which a page or route is given up on.")
+@click.option("--cap", default=5.0, help="The seconds after which a page or route is given up on.")
 def main(home: Path | None, only: str, seconds: float, cap: float) -> None:
     """On the grid that benchmarks.scale made in HOME, or else on the demo."""
     with unwinding_on_signals(exit_code=1), ExitStack() as stack:

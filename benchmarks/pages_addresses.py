@@ -38,14 +38,14 @@ HEAVY = [
 
 
 def values() -> dict[str, str]:
-    """A job that has epochs, with its names; last month; and the last 30 days."""
+    """A job that has epochs, with its names, of which `name` is its team's; last month; and the last 30 days."""
     ended = Epoch.objects.filter(job__state=State.SUCCEEDED).exclude(job__workload="").order_by("-pk")
     job, today = ended.exclude(job__project="")[:1].get().job, timezone.localdate()
     attempt = job.attempts.earliest("pk")
     host = attempt.holdings.earliest("pk").host
     return {
         **{"job": job.name, "team": job.team.name, "project": job.project, "workload": job.workload, "model": "h100"},
-        **{"pool": (attempt.pool or host.pool).name, "month": f"{month_of(today) - DAY:%Y-%m}"},
+        **{"pool": (attempt.pool or host.pool).name, "name": job.team.name, "month": f"{month_of(today) - DAY:%Y-%m}"},
         **{"start": str(today - 29 * DAY), "end": str(today + DAY)},
     }
 
@@ -68,7 +68,7 @@ class Visitors:
             return response
 
         plain = [*pages_found(looked_at, self._values).values(), *routes_found(self._values).values()]
-        first = month_of(today := timezone.localdate()) - relativedelta(months=12)
+        first = (today := timezone.localdate()) - relativedelta(months=13)
         for address in [*plain, *(each.format(**self._values) for each in HEAVY)]:
             has_period = ">12 months<" in texts.get(address.partition("?")[0], "")
             for variant in dict.fromkeys([address, self._lengthened(address, has_period, first, today)]):

@@ -54,4 +54,5 @@ def _sorted(jobs: QuerySet[Job], team: str, order: str) -> Chain[Job]:
         return Chain([jobs.filter(**priced).order_by(order, f"{sign}pk"), jobs.exclude(**priced)])
     if field == "start":
         return Chain([jobs.exclude(start=None).order_by(order, f"{sign}pk"), jobs.filter(start=None)])
-    return Chain([jobs.order_by(order, f"{sign}start", f"{sign}pk")])
+    ordered = jobs.order_by(order, f"{sign}start", f"{sign}pk")
+    return Chain([ordered.exclude(workload=""), jobs.filter(workload="")] if field == "workload" else [ordered])

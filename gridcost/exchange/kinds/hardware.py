@@ -112,7 +112,7 @@ def _pools_read(reader: Reader, files: Sequence[File]) -> Iterator[Table]:
 
 def _pools_save(table: Table, actor: Actor) -> Counts:
     names = [name for name in table.frame.columns if name not in POOLS.names]
-    taken = []
+    taken: list[dict[str, str]] = []
     for line, row in table.numbered():
         pool = Pool(name=row["pool"], backend=row["backend"], settings={name: row[name] for name in names if row[name]})
         with table.blaming(line):
