@@ -149,6 +149,14 @@ class EpochCost(models.Model):
     unpriced = models.BooleanField()
 
 
+class Divided(models.Model):
+    """A digest of the charges from which an attempt's `EpochCost` rows of today were made."""
+
+    day = models.DateField()
+    attempt_id = models.BigIntegerField()
+    digest = models.BigIntegerField()
+
+
 class Adjustment(models.Model):
     """An amount that no usage explains, such as the accepted difference between a bill and the model."""
 

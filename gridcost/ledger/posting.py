@@ -8,9 +8,10 @@ from itertools import groupby
 from django.utils import timezone
 
 from gridcost.accounts.models import Organisation
-from gridcost.clock import DAY, midnight, month_of
+from gridcost.clock import DAY, day_of, midnight, month_of
 from gridcost.fleet.models import Host
 from gridcost.ledger.corrections import corrections_post
+from gridcost.ledger.epochs import epoch_costs_replace
 from gridcost.ledger.events import posted, priced, synced
 from gridcost.ledger.loading import window_load
 from gridcost.ledger.loading.claims import attempts_between
@@ -19,7 +20,7 @@ from gridcost.ledger.models import Books, ClosedMonth, Entry, StaleDay
 from gridcost.ledger.pace import backlog_turn, rest_after
 from gridcost.ledger.rows import rows_price
 from gridcost.ledger.staleness import changes_collect, time_advance
-from gridcost.ledger.writing import entries_replace, epoch_costs_replace
+from gridcost.ledger.writing import entries_replace
 from gridcost.storage import locked, snapshot
 from telemetry.services import fold
 
@@ -97,6 +98,6 @@ def _window_post(window: Window) -> None:
             corrections_post(days, rows.entries, closed)
         else:
             entries_replace(Entry.objects.filter(day__in=days, corrects=None), rows.entries)
-        epoch_costs_replace(days, rows.parts)
+        epoch_costs_replace(days, rows.with_epochs, day_of(timezone.now(), window.zone))
         StaleDay.objects.filter(day__in=days).delete()
         priced.send(None, days=days)

@@ -1,8 +1,7 @@
 """The ledger's rows for a window, worked out afresh from its inputs."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable
 from datetime import date
 from decimal import Decimal
 from itertools import chain
@@ -13,8 +12,8 @@ from gridcost.ledger.figures import MEASURES, Use
 from gridcost.ledger.loading.claims import claims_load
 from gridcost.ledger.loading.egress import egress_charges
 from gridcost.ledger.loading.hardware import fleet_load
-from gridcost.ledger.model.charges import Charge, Component, Kwh
-from gridcost.ledger.model.inputs import Part, Payer
+from gridcost.ledger.model.charges import Charge, Component
+from gridcost.ledger.model.inputs import Payer
 from gridcost.ledger.model.price import price
 from gridcost.ledger.model.rates import Window
 from gridcost.ledger.models import Adjustment
@@ -22,8 +21,9 @@ from gridcost.money import to_decimal
 from telemetry.selectors import draws_read
 
 _IDLE = Payer("")
-_NO_KWH = 0.0, 0.0
 _NO_MEASURES = (0,) * len(MEASURES)
+
+AttemptDay = tuple[date, int | None]
 
 
 class EntryKey(NamedTuple):
@@ -55,58 +55,20 @@ class EntryRow(NamedTuple):
     corrects: date | None = None
 
 
-class PartRow(NamedTuple):
-    """The fields of `models.EpochCost`."""
-
-    day: date
-    attempt_id: int | None
-    epoch_id: int
-    after: bool
-    components: dict[str, int]
-    measured_kwh: float
-    estimated_kwh: float
-    unpriced: bool
-
-
-@dataclass(slots=True)
-class _Parts:
-    """Of one day of an attempt, by part."""
-
-    amounts: dict[Part | None, dict[str, int]] = field(default_factory=lambda: defaultdict(dict))
-    kwh: dict[Part | None, Kwh] = field(default_factory=dict)
-    unpriced: set[Part | None] = field(default_factory=set)
-
-    def add(self, charge: Charge) -> None:
-        component = charge.component.value
-        for part, amount in charge.part_amounts():
-            components = self.amounts[part]
-            components[component] = components.get(component, 0) + amount
-        for part, (measured, estimated) in charge.kwh:
-            so_far = self.kwh.get(part, _NO_KWH)
-            self.kwh[part] = so_far[0] + measured, so_far[1] + estimated
-        if not charge.priced:
-            self.unpriced.update(charge.parts)
-
-    def rows(self, day: date, attempt: int | None) -> Iterator[PartRow]:
-        for part, components in self.amounts.items():
-            if part:
-                yield PartRow(day, attempt, *part, components, *self.kwh.get(part, _NO_KWH), part in self.unpriced)
-
-
 class Rows(NamedTuple):
     entries: list[EntryRow]
-    parts: list[PartRow]
+    with_epochs: dict[AttemptDay, list[Charge]]  # The charges of the attempts that have any.
 
 
 def rows_price(window: Window) -> Rows:
     fleet, claims = fleet_load(window), list(claims_load(window))
-    entries, parts = [], defaultdict[tuple[date, int | None], _Parts](_Parts)
+    rows, parted = Rows([], defaultdict(list)), {claim.payer for claim in claims if claim.parts}
     for charge in chain(price(fleet, claims, window, draws_read), egress_charges(fleet, claims, window)):
-        entries.append(_entry(charge))
-        if any(charge.parts) and isinstance(charge.holder, Payer):
-            parts[charge.day, charge.holder.attempt].add(charge)
-    entries.extend(_adjustments(window.days[0].day, window.days[-1].day + DAY))
-    return Rows(entries, [row for key, of_attempt in parts.items() for row in of_attempt.rows(*key)])
+        rows.entries.append(_entry(charge))
+        if isinstance(charge.holder, Payer) and charge.holder in parted:
+            rows.with_epochs[charge.day, charge.holder.attempt].append(charge)
+    rows.entries.extend(_adjustments(window.days[0].day, window.days[-1].day + DAY))
+    return rows
 
 
 def _entry(charge: Charge) -> EntryRow:

@@ -15,7 +15,7 @@ from gridcost.fleet.models.changes import Interval
 from gridcost.jobs.labels import attempts_discover
 from gridcost.jobs.models import ENDED, Attempt, Egress, Job
 from gridcost.ledger.events import readings_changed
-from gridcost.ledger.models import Adjustment, Books, DayTotal, Entry, EpochCost, StaleDay
+from gridcost.ledger.models import Adjustment, Books, DayTotal, Divided, Entry, EpochCost, StaleDay
 from gridcost.ledger.selectors import priced_until
 from gridcost.ledger.writing import entries_replace
 from telemetry.meters import Quantity
@@ -50,8 +50,8 @@ def time_advance(now: datetime) -> None:
         # The new clock may not yet have reached a day that the old one had begun.
         future = Q(day__gt=day_of(now, organisation.zone))
         entries_replace(Entry.objects.filter(future), [])
-        EpochCost.objects.filter(future).delete()
-        StaleDay.objects.filter(future).delete()
+        for model in (EpochCost, Divided, StaleDay):
+            model.objects.filter(future).delete()
     _mark([(books.priced_until if books and unchanged else None, None)], now)
     Books.objects.update_or_create(id=1, defaults={"priced_until": now, **settings})
 

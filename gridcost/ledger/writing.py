@@ -1,9 +1,8 @@
 """Putting rows in the books, with the totals that pages read, in the caller's transaction."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
-from functools import cache
 from typing import Any
 
 from django.db import connection
@@ -13,8 +12,8 @@ from psycopg import sql
 from gridcost.clock import month_of, next_month
 from gridcost.jobs.models import Job
 from gridcost.ledger.figures import FIGURES
-from gridcost.ledger.models import Entry, EpochCost, UnknownJob
-from gridcost.ledger.rows import EntryKey, EntryRow, PartRow
+from gridcost.ledger.models import Entry, UnknownJob
+from gridcost.ledger.rows import EntryKey, EntryRow
 from gridcost.ledger.totals import day_totals_write, job_totals_write
 from gridcost.storage import among, copy_rows
 
@@ -26,14 +25,11 @@ Row = tuple[Any, ...]
 
 def entries_replace(old: QuerySet[Entry], new: Sequence[EntryRow]) -> None:
     """Rows that are already as they should be are left alone, and so are their totals."""
+    partitions_create(set(map(month_of, {row.key.day for row in new})))
     wanted = ((*r.key, r.rate, r.overclaimed, r.quantity, r.amount, *r.measures, r.corrects) for r in new)
-    gone, added = _differences(_stored(old, ENTRY_COLUMNS), wanted)
-    changed = [*gone.values(), *added]
+    changed = rows_replace(old, ENTRY_COLUMNS, wanted)
     days, jobs = {row[_DAY] for row in changed}, {row[_JOB] for row in changed} - {""}
-    if changed:
-        _delete(Entry, gone, days)
-        partitions_create({month_of(row[_DAY]) for row in added})
-        copy_rows(Entry, ENTRY_COLUMNS, added)
+    if days:
         day_totals_write(days)
     # A job that has only now been imported needs its total, though its egress may read just as it did.
     if jobs := jobs.union(
@@ -42,11 +38,14 @@ def entries_replace(old: QuerySet[Entry], new: Sequence[EntryRow]) -> None:
         job_totals_write(jobs)
 
 
-def epoch_costs_replace(days: Collection[date], new: Iterable[PartRow]) -> None:
-    wanted = ((*row[:4], _as_jsonb(row.components), *row[5:]) for row in new)
-    gone, added = _differences(_stored(EpochCost.objects.filter(day__in=days), PartRow._fields), wanted)
-    _delete(EpochCost, gone, days)
-    copy_rows(EpochCost, PartRow._fields, added)
+def rows_replace(old: QuerySet[Any], columns: Sequence[str], new: Iterable[Row]) -> list[Row]:
+    """Write only the difference, and return its rows: those that went, and those that came."""
+    gone, added = _differences(_stored(old, columns), new)
+    if gone:
+        old.filter(pk__in=among(gone)).delete()
+    if added:
+        copy_rows(old.model, columns, added)
+    return [*gone.values(), *added]
 
 
 def partitions_create(months: Iterable[date]) -> None:
@@ -80,18 +79,3 @@ def _differences(stored: Iterable[tuple[int, Row]], wanted: Iterable[Row]) -> tu
         else:
             gone[pk] = row
     return gone, list(missing.elements())
-
-
-def _delete(model: type[Entry | EpochCost], ids: Collection[int], days: Collection[date]) -> None:
-    model.objects.filter(day__in=days, pk__in=among(ids)).delete()
-
-
-def _as_jsonb(amounts: Mapping[str, int]) -> str:
-    """As PostgreSQL writes it back, so that the two can be compared as text."""
-    return _jsonb_form(tuple(amounts)).format_map(amounts)
-
-
-@cache
-def _jsonb_form(names: tuple[str, ...]) -> str:
-    pairs = (f'"{name}": {{{name}}}' for name in sorted(names, key=lambda name: (len(name), name)))
-    return "{{" + ", ".join(pairs) + "}}"

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from gridcost.fleet.models import Change
 from gridcost.ledger import pace, posting, selectors, staleness
 from gridcost.ledger.events import priced
-from gridcost.ledger.models import Books, DayTotal, Entry, EpochCost, JobTotal, StaleDay
+from gridcost.ledger.models import Books, DayTotal, Divided, Entry, EpochCost, JobTotal, StaleDay
 from gridcost.ledger.verifying import verify
 from tests import builders as given
 
@@ -48,6 +48,18 @@ def test_only_the_rows_that_differ_are_written(clock):
     assert given.amounts("job") == {"ended": 4, "running": 4}
 
 
+def test_an_epoch_that_is_told_late_divides_the_same_cost_anew():
+    given.rate(2)
+    given.epochs(job := given.job("ended", "2026-01-10", 2), [1], "2026-01-10", hours=2)
+    posting.sync()
+    given.epochs(job, [2], "2026-01-10T00:30", hours=1.5)
+    posting.sync()
+
+    assert [cost.components for cost in EpochCost.objects.order_by("epoch_id")] == [
+        {"rental": n * 10**6} for n in (1, 3)
+    ]
+
+
 _JOBS = st.tuples(st.integers(0, 600), st.sampled_from([1, 3, 7]), st.sampled_from(["gpu-1", ""]), st.integers(0, 2))
 
 
@@ -66,7 +78,7 @@ def test_books_kept_posting_by_posting_are_those_of_one_pricing(clock, jobs):
             clock[0] += timedelta(minutes=47)
             posting.sync()
         kept = books()
-        for model in (Entry, EpochCost, JobTotal, DayTotal):
+        for model in (Entry, EpochCost, Divided, JobTotal, DayTotal):
             model.objects.all().delete()
         Change.objects.create()
         posting.sync()

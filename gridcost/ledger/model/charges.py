@@ -1,18 +1,19 @@
 """Quantity × rate, rounded to micros so that nothing is gained or lost."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
 from enum import StrEnum
+from math import fsum
 from typing import NamedTuple, TypeAlias
 
 from gridcost.ledger.model.inputs import Part, Payer, Place
 from gridcost.ledger.model.rates import Period, Rate
 from gridcost.money import MICROS, apportion
 
-_MICROS = Decimal(MICROS)
+_MICROS, _FREE = Decimal(MICROS), Decimal()
 
 
 class Component(StrEnum):
@@ -45,16 +46,14 @@ class Line(NamedTuple):
     overclaimed: bool = False
 
 
-class Quantities(NamedTuple):
-    total: float
-    exact: Sequence[Decimal]  # Several components price the same quantities, and converting them is the dearest step.
+class Item(NamedTuple):
+    """What one line added to a charge, by part."""
 
-    @staticmethod
-    def of(*by_part: float) -> "Quantities":
-        return Quantities(sum(by_part), [*map(Decimal, by_part)])
-
-
-Kwh: TypeAlias = tuple[float, float]  # Measured, and estimated.
+    parts: Sequence[Part | None]
+    quantities: Sequence[float]
+    per_unit: Decimal
+    measured_kwh: Sequence[float]  # Both are empty where the charge counts no energy.
+    estimated_kwh: Sequence[float]
 
 
 @dataclass(slots=True)
@@ -73,13 +72,15 @@ class Charge:
     amount: int = 0
     overclaimed: bool = False
     measures: dict[str, float] = field(default_factory=dict)  # Named as in `ledger.models.Figures`.
-    parts: dict[Part | None, Decimal] = field(default_factory=dict)  # What each costs, exactly.
-    kwh: list[tuple[Part | None, Kwh]] = field(default_factory=list)  # A part may come more than once.
+    items: list[Item] = field(default_factory=list)
 
     def part_amounts(self) -> Iterator[tuple[Part | None, int]]:
         """They add up to its own amount."""
-        exact = [*map(_MICROS.__mul__, self.parts.values())]
-        return zip(self.parts, apportion(self.amount, exact), strict=True)
+        exact: dict[Part | None, Decimal] = defaultdict(Decimal)
+        for item in self.items:
+            for part, quantity in zip(item.parts, item.quantities, strict=True):
+                exact[part] += Decimal(quantity) * item.per_unit
+        return zip(exact, apportion(self.amount, [*map(_MICROS.__mul__, exact.values())]), strict=True)
 
 
 class Tab:
@@ -97,34 +98,33 @@ class Tab:
         self,
         line: Line,
         component: Component,
-        quantities: Quantities,
+        quantities: Sequence[float],
         unit: str,
         rate: Rate,
         measures: Mapping[str, float] | None = None,
         *,
-        kwh: Iterable[Kwh] | None = None,
+        kwh: tuple[Sequence[float], Sequence[float]] | None = None,
         alone: bool = False,
     ) -> None:
-        """`measures` are of the whole line, so one of several parts also gives the `kwh` of each.
+        """`measures` are of the whole line, so one of several parts also gives their measured and estimated `kwh`.
 
         `alone` is for a price per use, which is rounded by itself since it is no share of anything.
         """
         group = self._groups[line.day, component, rate.source, line.holder if alone else None]
-        costs = zip(line.parts, map((rate.per_unit or Decimal()).__mul__, quantities.exact), strict=True)
         if (charge := group.get(line.holder)) is None:
             place = self._place._replace(site=rate.site, vendor=rate.vendor) if rate.vendor else self._place
             charge = Charge(line.day, line.holder, place, component, unit, rate.source, rate.per_unit is not None)
-            group[line.holder], charge.parts = charge, dict(costs)
-        else:
-            charge.parts.update([(part, charge.parts.get(part, 0) + cost) for part, cost in costs])
-        charge.quantity += quantities.total
+            group[line.holder] = charge
+        quantity, per_unit = fsum(quantities), rate.per_unit or _FREE
+        charge.quantity += quantity
+        charge.exact += Decimal(quantity) * per_unit
         charge.overclaimed |= line.overclaimed
         if measures:
             for name, value in measures.items():
                 charge.measures[name] = charge.measures.get(name, 0) + value
-            whole = measures.get("measured_kwh", 0), measures.get("estimated_kwh", 0)
-            if any(whole):
-                charge.kwh += zip(line.parts, kwh or [whole], strict=True)
+            if not kwh and "estimated_kwh" in measures:
+                kwh = [measures.get("measured_kwh", 0)], [measures["estimated_kwh"]]
+        charge.items.append(Item(line.parts, quantities, per_unit, *kwh or ((), ())))
 
     def due(self, day: date, component: Component, source: str, micros: int) -> None:
         key = day, component, source, None
@@ -132,8 +132,6 @@ class Tab:
 
     def settle(self) -> Iterator[Charge]:
         for key, group in self._groups.items():
-            for charge in group.values():
-                charge.exact = sum(charge.parts.values(), Decimal())
             exact = [charge.exact * _MICROS for charge in group.values()]
             total = self._due[key] if key in self._due else round(sum(exact))
             for charge, amount in zip(group.values(), apportion(total, exact), strict=True):

@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from gridcost.clock import month_of
-from gridcost.ledger.model.charges import Charge, Component, Line, Quantities, Tab
+from gridcost.ledger.model.charges import Charge, Component, Line, Tab
 from gridcost.ledger.model.inputs import Payer, Place
 from gridcost.ledger.model.rates import Rate, Window, plain
 from gridcost.ledger.model.timeline import Timeline
@@ -57,7 +57,7 @@ def price_egress(
             for payer, size in sent[day].items():
                 if share := float(gib * size / total):
                     measures = {"egress_gib": share, "unpriced_gib": share if rate.per_unit is None else 0}
-                    tab.add(Line(day, payer), Component.EGRESS, Quantities.of(share), "GiB", rate, measures)
+                    tab.add(Line(day, payer), Component.EGRESS, [share], "GiB", rate, measures)
     return tab.settle()
 
 

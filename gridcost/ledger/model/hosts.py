@@ -10,7 +10,7 @@ import numpy as np
 
 from gridcost.clock import month_of
 from gridcost.ledger.model import assets
-from gridcost.ledger.model.charges import Charge, Component, Line, Quantities, Tab, Unplaced, carbon
+from gridcost.ledger.model.charges import Charge, Component, Line, Tab, Unplaced, carbon
 from gridcost.ledger.model.energy import energy, no_draw
 from gridcost.ledger.model.grid import Grid, Piece, cut, instants
 from gridcost.ledger.model.inputs import Claim, Machine
@@ -114,9 +114,9 @@ class HostPricing:
             measures = {"chip_hours": chip_hours, "core_hours": core_hours}
         if claim and not claim.chips and not self._machine.cores:
             measures["unpriced_chip_hours"] = core_hours
-            self._tab.add(line, Component.CAPITAL, Quantities.of(*by_cores), "core-hours", _NO_CORES, measures)
+            self._tab.add(line, Component.CAPITAL, by_cores, "core-hours", _NO_CORES, measures)
             return
-        rates, hours = self._rates[period], Quantities.of(*use.host_hours)
+        rates, hours = self._rates[period], use.host_hours
         if any(rate.per_unit is None for rate in rates.values()):
             measures["unpriced_chip_hours"] = chip_hours or core_hours
         for component, rate in rates.items():
@@ -131,23 +131,23 @@ class HostPricing:
             line, use = line._replace(parts=[*compress(line.parts, counts)]), _Use(*columns)
         if not by_part:
             return
-        site, kwh = self._machine.site, Quantities.of(*by_part)
-        measures = carbon(kwh.total, site.carbon_kg_per_kwh.at(period.start_ms))
+        site, total = self._machine.site, sum(by_part)
+        measures = carbon(total, site.carbon_kg_per_kwh.at(period.start_ms))
         measures.update(
             measured_kwh=sum(use.measured_kwh),
             estimated_kwh=sum(use.estimated_kwh),
             unmetered_chip_hours=sum(use.unmetered_chip_hours),
         )
-        each = zip(use.measured_kwh, use.estimated_kwh, strict=True)
+        each = use.measured_kwh, use.estimated_kwh
         if self._rented:
-            self._tab.add(line, Component.RENTAL, kwh, "kWh", _IN_THE_RENT, measures, kwh=each)
+            self._tab.add(line, Component.RENTAL, by_part, "kWh", _IN_THE_RENT, measures, kwh=each)
             return
         rate = site.electricity.at(period.start_ms) or self._no_tariff
         if rate.per_unit is None:
-            measures["unpriced_kwh"] = kwh.total
-        self._tab.add(line, Component.ENERGY, kwh, "kWh", rate, measures, kwh=each)
+            measures["unpriced_kwh"] = total
+        self._tab.add(line, Component.ENERGY, by_part, "kWh", rate, measures, kwh=each)
         if cooling := site.cooling.at(period.start_ms):
-            self._tab.add(line, Component.COOLING, kwh, "kWh", cooling)
+            self._tab.add(line, Component.COOLING, by_part, "kWh", cooling)
 
     def _write_off(self) -> None:
         purchase, window = self._machine.purchase, self._window
@@ -156,7 +156,7 @@ class HostPricing:
             rate = window.converted(purchase.write_off(), month_of(day))
             # With no exchange rate, it must still keep its month from closing.
             measures = {"unpriced_chip_hours": self._machine.chips} if rate.per_unit is None else None
-            self._tab.add(Line(day, None), Component.CAPITAL, Quantities.of(1), "hosts", rate, measures)
+            self._tab.add(Line(day, None), Component.CAPITAL, [1], "hosts", rate, measures)
 
 
 def _hourly_rates(machine: Machine, window: Window) -> dict[Component, Timeline[Rate]]:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from gridcost.ledger.model.charges import Charge, Component, Line, Quantities, Tab, carbon
+from gridcost.ledger.model.charges import Charge, Component, Line, Tab, carbon
 from gridcost.ledger.model.grid import Grid, Piece, cut, instants, ratio
 from gridcost.ledger.model.inputs import Claim, Floats, Rental, SitePrices
 from gridcost.ledger.model.rates import Period, Rate, Window
@@ -84,12 +84,12 @@ class RentalPricing:
             site = self._sites.get(rate.site)
             measures |= carbon(kwh, site.carbon_kg_per_kwh.at(piece.start_ms) if site else None)
         line = Line(piece.period.day, claim.payer, [piece.part])
-        self._tab.add(line, Component.RENTAL, Quantities.of(hours), self._unit, rate, measures, alone=alone)
+        self._tab.add(line, Component.RENTAL, [hours], self._unit, rate, measures, alone=alone)
 
     def _charge_idle(self, period: Period, hours: float, rate: Rate) -> None:
         if hours > _DUST:
             idle = Line(period.day, None)
-            self._tab.add(idle, Component.RENTAL, Quantities.of(hours), self._unit, rate, self._hours(hours, rate))
+            self._tab.add(idle, Component.RENTAL, [hours], self._unit, rate, self._hours(hours, rate))
 
     def _hours(self, hours: float, rate: Rate) -> dict[str, float]:
         measures = {"core_hours" if self._rental.is_cpu else "chip_hours": hours}

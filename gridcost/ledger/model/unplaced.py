@@ -8,7 +8,7 @@ from decimal import Decimal
 import numpy as np
 
 from gridcost.clock import HOUR_MS
-from gridcost.ledger.model.charges import Charge, Component, Line, Quantities, Tab, Unplaced
+from gridcost.ledger.model.charges import Charge, Component, Line, Tab, Unplaced
 from gridcost.ledger.model.grid import Grid, Piece, cut, instants, ratio
 from gridcost.ledger.model.inputs import Claim, Floats, Machine, Place
 from gridcost.ledger.model.rates import Period, Rate, Window
@@ -79,9 +79,7 @@ class UnplacedJobs:
             else:
                 asked = self._held(piece, piece.claim.chips * piece.hours)
                 asked["unpriced_chip_hours"] = piece.claim.chips * piece.hours
-                tab.add(
-                    line, Component.CAPITAL, Quantities.of(asked["unpriced_chip_hours"]), "chip-hours", _NO_ROOM, asked
-                )
+                tab.add(line, Component.CAPITAL, [asked["unpriced_chip_hours"]], "chip-hours", _NO_ROOM, asked)
         return tab.settle()
 
     def _share(self, tab: Tab, line: Line, piece: Piece, pooled: Iterable[Charge], share: float) -> None:
@@ -91,7 +89,7 @@ class UnplacedJobs:
             if charge.component == Component.CAPITAL:
                 chip_hours = measures.get("chip_hours") or measures.get("core_hours", 0)
                 measures |= self._held(piece, chip_hours)
-            quantity = Quantities.of(charge.quantity * share)
+            quantity = [charge.quantity * share]
             tab.add(line, charge.component, quantity, charge.unit, Rate(per_unit, charge.source), measures)
 
     def _held(self, piece: Piece, chip_hours: float) -> dict[str, float]:
