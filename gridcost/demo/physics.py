@@ -53,7 +53,7 @@ def sensors_read(host: Host, stays: Iterable[Stay], times_s: Floats, calendar: C
     downwind = np.arange(len(busy))[:, None] % 4  # Cards further back breathe warmer air.
     celsius = inlet + 3 + _LOAD_RISE_CELSIUS * busy + 0.7 * downwind + noise.normal(0, 0.4, busy.shape)
     host_watts = machine.base_watts + 1.05 * watts.sum(axis=0)  # The fans and the supplies take their share.
-    return Sensors(100 * busy, watts, celsius, throttled * float(THERMAL_SLOWDOWN), host_watts, inlet)
+    return Sensors(100 * busy, watts, celsius, np.where(throttled, THERMAL_SLOWDOWN, 0.0), host_watts, inlet)
 
 
 def inlet_celsius(host: Host, times_s: Floats, calendar: Calendar) -> Floats:

@@ -39,7 +39,8 @@ class Exporters:
 
     def scrape(self, stays: Sequence[Stay], now: datetime) -> dict[str, list[Sample]]:
         """By site."""
-        samples, elapsed_s = defaultdict(list), (now - (self._last or now)).total_seconds()
+        samples: dict[str, list[Sample]] = defaultdict(list)
+        elapsed_s = (now - (self._last or now)).total_seconds()
         for host in HOSTS.values():
             sensors = sensors_read(host, stays, np.array([now.timestamp()]), self._calendar)
             self._received[host.name] += sensors.percent.mean() / 100 * _BUSY_BYTES_PER_S * elapsed_s
