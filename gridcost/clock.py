@@ -44,4 +44,5 @@ def month_of(day: date) -> date:
 
 
 def next_month(day: date) -> date:
-    return month_of(day) + relativedelta(months=1)
+    """The calendar's last month ends with it. Scripts write 9999-12-31 for "no end"."""
+    return date.max if month_of(day) == month_of(date.max) else month_of(day) + relativedelta(months=1)

@@ -41,7 +41,7 @@ def group_mapping_save(group: str, role: str, team: str | None = None, *, actor:
     earlier = GroupMapping.objects.filter(group=group).first()
     access = Access(role, team_for(role, team))
     mapping, _ = GroupMapping.objects.update_or_create(group=group, defaults=access._asdict())
-    audit_record(actor, "group mapped", group, earlier and earlier.access, mapping.access)
+    audit_record(actor, "group mapped", group, earlier.access if earlier else None, mapping.access)
     _outdated_sessions_end(group)
 
 

@@ -155,3 +155,16 @@ def test_each_route_that_takes_json_has_a_sound_body_here(sealed):
     for route, body in BODIES.items():
         method, path = route.split()
         assert with_token().generic(method, API + path, json.dumps(body), "application/json").status_code < 300, route
+
+
+def test_the_edges_that_once_failed_get_their_right_answers(sealed):
+    client = with_token()
+    for kind in exports():
+        whole, january = (
+            client.get(f"{API}exports/{kind}?start={start}&end={end}").getvalue().count(b"\n")
+            for start, end in [("0001-01-01", "9999-12-31"), ("2026-01-01", "2026-02-01")]
+        )
+        assert whole == january, kind
+    assert "times max_cost_per_epoch" in sealed.refusal(workload="resnet", max_cost_per_epoch="1e-9")
+    anomalies = client.get(f"{API}anomalies?start=2026-01-01&end=2026-02-01").json()["rows"]
+    assert ("vision", "2026-01-09") in [(row["team"], row["day"]) for row in anomalies]
