@@ -16,9 +16,10 @@ from gridcost.accounts.models import User
 from gridcost.accounts.services import token_create, user_create
 from gridcost.clock import DAY, month_of
 from gridcost.jobs.models import Epoch, State
-from tests.support.addresses import API, pages_found, routes_found
+from tests.support.addresses import pages_found, routes_found
 from tests.support.live import Installation
 from tests.web.doors import PAGES, ROUTES
+from tests.web.walking import API
 
 # What people click, beyond each page as it opens. Each is also asked for over 13 months if it takes a period.
 HEAVY = [

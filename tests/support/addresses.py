@@ -4,22 +4,13 @@ import html
 import re
 from urllib.parse import urlencode, urlsplit
 
-from django.urls import Resolver404, URLResolver, get_resolver, resolve
+from django.urls import Resolver404, resolve
 
 from gridcost.web.api import api
+from tests.web.walking import API, patterns
 
-API = "/api/v1/"
 # They sign in or out, or are files, whose cost is that of their rows.
 NOT_PAGES = {"sign-in-link", "sso-begin", "sso-callback", "export", "api:export_file", "api:api-root"}
-
-
-def patterns(resolver=None, prefix="/", namespace=""):
-    """Yield the name and the whole pattern of each URL."""
-    for each in (resolver or get_resolver()).url_patterns:
-        if isinstance(each, URLResolver):
-            yield from patterns(each, f"{prefix}{each.pattern}", f"{each.namespace}:" if each.namespace else namespace)
-        else:
-            yield f"{namespace}{each.name}", f"{prefix}{each.pattern}"
 
 
 def pages_found(get, values):

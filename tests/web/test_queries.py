@@ -1,6 +1,5 @@
 """The number of queries that each page and GET route makes must not grow with the rows that it shows."""
 
-import re
 from datetime import date
 
 import pytest
@@ -15,9 +14,10 @@ from telemetry.collectors.models import Collector
 from telemetry.models import Mapping
 from tests import builders as given
 from tests.policy.builders import budget, clock_set
-from tests.support.addresses import API, NOT_PAGES, pages_found, patterns, routes_found
+from tests.support.addresses import NOT_PAGES, pages_found, routes_found
 from tests.web.clients import signed_in, with_token
 from tests.web.query_counts import PAGES, ROUTES, VARIANTS
+from tests.web.walking import API, filled, patterns
 
 VALUES = {"job": "train", "team": "vision", "workload": "resnet", "model": "h100", "month": "2026-01"}
 VALUES |= {"start": "2026-01-01", "end": "2026-02-01"}
@@ -73,7 +73,7 @@ def test_query_counts_are_pinned_and_do_not_grow():
     one_of_each_add("a")
     pages = pages_found(get, VALUES)
     unseen = (pattern for name, pattern in patterns() if name not in {*pages, *NOT_PAGES, "tour"})  # The demo's own.
-    others = [re.sub("<.*?>", "1", pattern) for pattern in unseen if not pattern.startswith(API)]
+    others = [filled(pattern, {}) for pattern in unseen if not pattern.startswith(API)]
     assert [address for address in others if get(address).status_code != 405] == [], "No page links to these."
     addresses = pages | routes_found(VALUES) | {address: address for address in VARIANTS}
     first = {name: count(name, address) for name, address in addresses.items()}

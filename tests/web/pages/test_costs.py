@@ -117,7 +117,7 @@ def test_beyond_the_dearest_jobs_share_a_line_and_the_download_has_each(monkeypa
 def test_a_share_of_idle_leads_to_its_pools_and_on_to_their_idle():
     client = signed_in()
     pools = client.get(link_of(client.get(f"/chargeback?spread=idle&{JANUARY}"), "$2,364.80"))
-    assert [(row["Pool"], row["Of which idle"]) for row in table_of(pools, "chargeback")][0] == ("owned", "$2,364.80")
+    assert next((row["Pool"], row["Of which idle"]) for row in table_of(pools, "chargeback")) == ("owned", "$2,364.80")
     assert table_of(client.get(link_of(pools, "$2,364.80")), "entries")[-1]["Cost"] == "$5,912.00"
 
 
