@@ -15,12 +15,14 @@ from gridcost.analytics.savings import savings
 from gridcost.analytics.savings.findings import headlines
 from gridcost.analytics.savings.work import jobs_judged
 from gridcost.analytics.savings.yardsticks import LOOK_BACK
-from gridcost.clock import DAY, day_of, midnight
+from gridcost.clock import DAY, LONGEST_MONTH, day_of, midnight
+from gridcost.errors import Refused
 from gridcost.storage import copy_in, locked, snapshot
 
 RECENT = 30 * DAY
 LISTED = 10_000  # The largest findings. Totals are over all of them.
 AT_ONCE = 20_000  # A reader waits for up to this many jobs, judged or compared with. More are left to the worker.
+MOST_JUDGED = 1_000_000  # Every finding is in memory while they are ranked.
 _FRESH, _RENEWED_AFTER = timedelta(hours=1), timedelta(minutes=50)
 _REST_PER_TAKEN = 30  # So that the worker of a large grid is not always at it.
 _COPIED = [field.attname for field in Saving._meta.concrete_fields if field.name not in ("id", "report", "headline")]
@@ -35,7 +37,7 @@ def savings_report(start: date, end: date, team: Team | None, now: datetime, zon
     if not (many or summaries.pending()):
         return _work_out(start, end, team, now, zone)
     if not _reports(start, end, team).filter(worked_out_at=None).exists():
-        SavingsReport.objects.create(start=start, end=end, team=team)
+        _ask(start, end, team, now, zone)
     return report
 
 
@@ -73,6 +75,15 @@ def reports_expire() -> None:
     """So that whoever has just imported something is not shown savings from before it."""
     if not SyncCount.objects.update(count=F("count") + 1):
         SyncCount.objects.update_or_create(id=1, defaults={"count": 1})
+
+
+def _ask(start: date, end: date, team: Team | None, now: datetime, zone: ZoneInfo) -> None:
+    jobs = jobs_judged(midnight(start, zone), midnight(end, zone), team, now)
+    if end - start > LONGEST_MONTH and jobs[MOST_JUDGED:].exists():
+        raise Refused(
+            f"Savings are worked out for a month, or for up to {MOST_JUDGED:,} jobs. Choose a shorter period."
+        )
+    SavingsReport.objects.create(start=start, end=end, team=team)
 
 
 def _reports(start: date, end: date, team: Team | None) -> QuerySet[SavingsReport]:

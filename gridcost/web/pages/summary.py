@@ -11,6 +11,7 @@ from django.utils import timezone
 from gridcost.accounts.roles import Permission
 from gridcost.analytics.savings.reports import savings_report
 from gridcost.clock import month_of
+from gridcost.errors import Refused
 from gridcost.ledger.models import ClosedMonth
 from gridcost.ledger.selectors import days_with_cost
 from gridcost.policy.rules import Signal
@@ -39,7 +40,10 @@ def summary(request: HttpRequest) -> HttpResponseBase:
     scope, currency = Scope(asked.actor, asked.period, {}), organisation.currency
     payers, in_force = Payers.of(scope, MOST_TEAMS), tightest_first(standings_of(scope.actor, timezone.localdate()))
     outlook, waste = outlook_of(None, in_force), waste_of(scope, None, payers.lines, currency)
-    report = savings_report(*scope.period, None, now, organisation.zone)
+    try:
+        report, no_report = savings_report(*scope.period, None, now, organisation.zone), ""
+    except Refused as refusal:  # The rest of the sheet holds for any period.
+        report, no_report = None, str(refusal)
     history = scope.during(_year_to(scope.period))
     chart = trend(history, "component", currency, grain="month")[1]
     context = {
@@ -58,6 +62,7 @@ def summary(request: HttpRequest) -> HttpResponseBase:
         "waste": waste,
         "waste_table": waste.table(),
         "report": report,
+        "no_report": no_report,
         "savings": report and savings_table(report, MOST_SAVINGS, scope.url("savings")),
     }
     return render(request, "dashboard/summary.html", context)

@@ -66,6 +66,16 @@ def test_a_large_period_is_said_to_be_under_way_until_the_worker_has_done_it(mon
     assert "newer figures have been asked for" in pages.get(PAGE).text
 
 
+def test_too_many_jobs_are_refused_unless_they_are_one_months(monkeypatch):
+    for limit in ("AT_ONCE", "MOST_JUDGED"):
+        monkeypatch.setattr(reports, limit, 3)
+    routes = with_token()
+    assert routes.get(ROUTE).status_code == 202
+    assert "Choose a shorter period" in routes.get(ROUTE.replace("02-01", "03-01")).text
+    sheet = signed_in().get("/summary?first=2026-01-01&last=2026-03-31")
+    assert (sheet.status_code, "Choose a shorter period" in sheet.text) == (200, True)
+
+
 def test_totals_count_the_findings_that_are_too_many_to_list(monkeypatch):
     monkeypatch.setattr(reports, "LISTED", 1)
     reply = with_token().get(ROUTE).json()
