@@ -3,10 +3,10 @@
 from typing import Any
 
 from django.contrib.postgres.expressions import ArraySubquery
-from django.db.models import Aggregate, Count, Exists, F, FloatField, Func, Max, OuterRef, QuerySet, Subquery
+from django.db.models import Aggregate, Count, F, FloatField, Func, Max, OuterRef, QuerySet, Subquery
 
 from gridcost.accounts.roles import Actor
-from gridcost.clock import from_ms
+from gridcost.clock import DAY, from_ms
 from gridcost.jobs.models import Job
 from gridcost.plant.models import HeatEvent, HeatShare
 
@@ -28,16 +28,24 @@ class _SecondsInAny(Aggregate):
 
 def events_of(actor: Actor, start_ms: int, end_ms: int, *, host: str = "", job: Job | None = None) -> QuerySet[Any]:
     """Those that touch the time, whole, with their `seconds` and `jobs`; the latest first."""
-    events = HeatEvent.objects.filter(
-        end__gte=from_ms(start_ms), start__lt=from_ms(end_ms), **{"host": host} if host else {}
-    )
+    start, end = from_ms(start_ms), from_ms(end_ms)
+    events = HeatEvent.objects.filter(end__gte=start, start__lt=end, **{"host": host} if host else {})
     shares = HeatShare.objects.filter(**{"job__team": actor.team} if actor.team else {}, **{"job": job} if job else {})
     same = {name: OuterRef(name) for name in ("host", "device", "kind")}
     own = shares.filter(**same, start__gte=OuterRef("start"), start__lte=OuterRef("end"))
     # Looked up one by one, since a join may be planned to walk the index of millions of jobs for each event.
     name = Subquery(Job.objects.filter(pk=OuterRef("job")).values("name"))
     jobs = ArraySubquery(own.annotate(name=name).exclude(name=None).values("name").distinct().order_by("name"))
-    events = events.filter(Exists(own)) if actor.team or job else events
+    if actor.team or job:
+        # From each share to its event. The other way, all of a device's events are compared with all of its shares.
+        whole = (
+            HeatEvent.objects.filter(**same, end__gte=OuterRef("end"))
+            .filter(start__lte=OuterRef("start"))
+            .order_by("end")
+            .values("pk")[:1]
+        )
+        during = shares.filter(day__range=((start - DAY).date(), (end + DAY).date()), end__gte=start, start__lt=end)
+        events = events.filter(pk__in=during.annotate(event=Subquery(whole)).values("event"))
     return events.annotate(seconds=_Seconds(F("end") - F("start")), jobs=jobs).order_by(
         "-start", "-host", "-device", "-kind"
     )
