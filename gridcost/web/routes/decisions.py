@@ -41,6 +41,10 @@ class SavingRow(Schema):
     overlaps: str | None = Field(description="The larger saving that draws on the same money. If set, not in `total`.")
 
 
+class SavingPage(Page):
+    limit: int = Field(1000, ge=1, le=100_000)
+
+
 class Savings(Rows[SavingRow]):
     currency: str
     total: Money | None = Field(description="Null, with the status 202, while they are still being worked out.")
@@ -123,7 +127,7 @@ class PilotRow(Schema):
 @router.get(
     "/savings", response={200: Savings, 202: Savings}, auth=Bearer(Permission.READ), summary="Savings, ranked in money"
 )
-def saving_list(request: HttpRequest, start: Day, end: Day, page: Query[Page]) -> Status[dict[str, object]]:
+def saving_list(request: HttpRequest, start: Day, end: Day, page: Query[SavingPage]) -> Status[dict[str, object]]:
     if end <= start:
         raise Refused(f"The end, {end}, must be after the start, {start}.")
     organisation = organisation_of(request)
