@@ -168,3 +168,5 @@ def test_the_edges_that_once_failed_get_their_right_answers(sealed):
     assert "times max_cost_per_epoch" in sealed.refusal(workload="resnet", max_cost_per_epoch="1e-9")
     anomalies = client.get(f"{API}anomalies?start=2026-01-01&end=2026-02-01").json()["rows"]
     assert ("vision", "2026-01-09") in [(row["team"], row["day"]) for row in anomalies]
+    sealed.submit(deadline="9999-12-31T23:59:59-05:00")
+    assert "31 Dec 9999" in signed_in().get("/queue").text
