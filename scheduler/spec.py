@@ -2,12 +2,22 @@
 
 import json
 import shlex
+from datetime import UTC, datetime
 from decimal import Decimal
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
 import yaml
-from pydantic import AwareDatetime, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    AwareDatetime,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
 
 from gridcost.errors import Refused
 from scheduler.fields import Amount, Argument, Gigabytes, GivenName, Name, Names, Seconds, Tags, explained
@@ -17,6 +27,8 @@ MOST_BYTES = 256 * 1024
 Variable = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$", max_length=200)]
 Command = Annotated[tuple[Argument, ...], BeforeValidator(lambda v: shlex.split(v) if isinstance(v, str) else v)]
 Word = Annotated[Name, BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)]
+# 9999-12-31 stands for "never", and in another time zone may lie past the calendar's end.
+Deadline = Annotated[AwareDatetime, AfterValidator(lambda moment: min(moment, datetime(9999, 12, 30, tzinfo=UTC)))]
 
 
 class _Strict(BaseModel):
@@ -72,7 +84,7 @@ class Spec(Work):
     project: Name = ""
     workload: Name = Field("", description="Runs of one workload are comparable, and tell its speed.")
     priority: Literal["production", "standard", "exploratory"] = "standard"
-    deadline: AwareDatetime | None = None
+    deadline: Deadline | None = None
     sites: Names = Field((), description="Where it may run and keep its checkpoints.")
     stages: tuple[Stage, ...] = Field((), max_length=32)
 

@@ -114,8 +114,7 @@ def when(moment: date | None) -> str:
     if moment is None:
         return MISSING
     if isinstance(moment, datetime):
-        # A deadline of "never" may lie past the calendar's end in another time zone.
-        moment = moment if moment.year == date.max.year else timezone.localtime(moment)
+        moment = timezone.localtime(moment)
         return f"{moment.day} {moment:%b %Y, %H:%M}"
     return f"{moment.day} {moment:%b %Y}"
 

@@ -169,4 +169,5 @@ def test_the_edges_that_once_failed_get_their_right_answers(sealed):
     anomalies = client.get(f"{API}anomalies?start=2026-01-01&end=2026-02-01").json()["rows"]
     assert ("vision", "2026-01-09") in [(row["team"], row["day"]) for row in anomalies]
     sealed.submit(deadline="9999-12-31T23:59:59-05:00")
-    assert "31 Dec 9999" in signed_in().get("/queue").text
+    assert "30 Dec 9999" in signed_in().get("/queue").text
+    assert b"9999-12-30T00:00:00Z" in signed_in().get("/queue?download=waiting").getvalue()
