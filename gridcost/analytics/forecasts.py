@@ -1,9 +1,12 @@
 """Where a period's spending is heading, from the days behind it. Pure."""
 
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property, lru_cache
+from itertools import accumulate
 from math import copysign, sqrt
 from statistics import fmean, linear_regression
 from typing import NamedTuple
@@ -29,17 +32,51 @@ class Point(NamedTuple):
     high: int
 
 
-@dataclass(frozen=True, slots=True)
+class _Fit(NamedTuple):
+    """What the days behind say of a day to come."""
+
+    shape: tuple[float, ...]  # By weekday.
+    level: float
+    deviation: float
+    samples: float
+    slope: float
+    behind: float  # The level is that of this many days ago.
+
+    def spending(self, ahead: float) -> tuple[float, float, float]:
+        """Over that many mean days: the expected, the low and the high."""
+        wander = _DRIFT * self.deviation**2 + (_LEAST_WANDER * self.level) ** 2
+        # Each day ahead varies by itself, an error in the level is the same on all of them, and the level wanders.
+        variance = self.deviation**2 * (ahead + ahead**2 / self.samples) + wander * ahead**3 / 3
+        margin = _student_80(self.samples) * sqrt(variance)
+        # A trend may stop or go on, so the band holds both, and the expected figure neither gains nor loses by it.
+        more, trend = self.level * ahead, self.slope * ahead * (self.behind + ahead / 2)
+        return more, more - margin + min(trend, 0), more + margin + max(trend, 0)
+
+
+@dataclass(frozen=True)
 class Forecast:
-    points: tuple[Point, ...]  # From today to the period's last day.
+    fit: _Fit
+    spent: int
+    today: date
+    ahead: tuple[float, ...]  # The mean days' worth that is still to come by the end of each day, from today's.
 
     @property
+    def points(self) -> list[Point]:
+        """From today to the period's last day."""
+        return [self._point(index) for index in range(len(self.ahead))]
+
+    @cached_property
     def final(self) -> Point:
-        return self.points[-1]
+        return self._point(len(self.ahead) - 1)
 
     def passes(self, amount: int) -> date | None:
         """The day on which `amount` is expected to run out."""
-        return next((point.day for point in self.points if point.expected > amount), None)
+        index = bisect_right(range(len(self.ahead)), amount, key=lambda index: self._point(index).expected)
+        return self.today + index * DAY if index < len(self.ahead) else None
+
+    def _point(self, index: int) -> Point:
+        figures = self.fit.spending(self.ahead[index])
+        return Point(self.today + index * DAY, *(self.spent + round(max(value, 0)) for value in figures))
 
 
 def history_of(daily: Mapping[date, int], today: date, untypical: Collection[date] = ()) -> dict[date, int]:
@@ -55,21 +92,18 @@ def forecast(history: Mapping[date, int], spent: int, today: date, today_left: f
     """Carry `spent` on until `end`. `today_left` is the share of today that is still to come."""
     if len(history) < MINIMUM_DAYS or end <= today:
         return None
-    shape = _weekday_shape(history)
+    fit, weekday = _fitted(tuple(history.items())), today.weekday()
+    later = (fit.shape[(weekday + number) % 7] for number in range(1, (end - today).days))
+    return Forecast(fit, spent, today, tuple(accumulate(later, initial=fit.shape[weekday] * today_left)))
+
+
+@lru_cache(1024)  # Whole days seldom change, and every budget is forecast every few seconds.
+def _fitted(whole_days: tuple[tuple[date, int], ...]) -> _Fit:
+    history = dict(whole_days)
+    shape, weights = _weekday_shape(history), _weights(len(history))
     level, deviation, samples = _level(history, shape)
-    wander, slope = _DRIFT * deviation**2 + (_LEAST_WANDER * level) ** 2, _slope(history, shape, level)
-    weights = _weights(len(history))
-    behind = fmean(range(len(weights), 0, -1), weights) - 0.5  # The level is that of this many days ago.
-    points, ahead = [], 0.0
-    for day in days(today, end):
-        ahead += shape[day.weekday()] * (today_left if day == today else 1)
-        # Each day ahead varies by itself, an error in the level is the same on all of them, and the level wanders.
-        margin = _student_80(samples) * sqrt(deviation**2 * (ahead + ahead**2 / samples) + wander * ahead**3 / 3)
-        # A trend may stop or go on, so the band holds both, and the expected figure neither gains nor loses by it.
-        more, trend = level * ahead, slope * ahead * (behind + ahead / 2)
-        figures = more, more - margin + min(trend, 0), more + margin + max(trend, 0)
-        points.append(Point(day, *(spent + round(max(value, 0)) for value in figures)))
-    return Forecast(tuple(points))
+    behind = fmean(range(len(weights), 0, -1), weights) - 0.5
+    return _Fit(tuple(shape), level, deviation, samples, _slope(history, shape, level), behind)
 
 
 def _weekday_shape(history: Mapping[date, int]) -> list[float]:

@@ -15,7 +15,7 @@ from gridcost.jobs.models import Job
 from gridcost.policy.models import Budget, PeriodKind
 from gridcost.policy.periods import Period, period_nearest, periods_between
 from gridcost.policy.rules import Standing, Worst, room, with_hold
-from gridcost.policy.selectors import payer_of, spent_by_day, standings_in
+from gridcost.policy.selectors import payer_of, standings_in
 from gridcost.policy.services import budget_check
 from gridcost.storage import snapshot
 
@@ -78,8 +78,8 @@ def _hindsight(budget: Budget, present: Period, now: datetime) -> list[Hindsight
     while budget.period != PeriodKind.FIXED and len(periods) <= PERIODS_BACK:
         periods.append(period_nearest([always], month_of(periods[-1].start) - DAY))
     used = (standing for standing in standings_in(periods[1:], now) if standing.spent and standing.closes <= now)
-    return [Hindsight(standing, _ran_out(standing, now)) for standing in used]
+    return [Hindsight(standing, _ran_out(standing)) for standing in used]
 
 
-def _ran_out(standing: Standing, now: datetime) -> date | None:
-    return next((day for day, spent in spent_by_day(standing, now).items() if spent > standing.amount), None)
+def _ran_out(standing: Standing) -> date | None:
+    return next((day for day, spent in standing.spent_by_day(standing.end).items() if spent > standing.amount), None)

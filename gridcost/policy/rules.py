@@ -3,10 +3,11 @@
 Every figure is an integer count of millionths of its budget's unit, which is the currency or the kWh.
 """
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from enum import StrEnum
+from itertools import accumulate
 from math import ceil
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from babel.lists import format_list
 from babel.numbers import format_currency
 
 from gridcost.analytics.forecasts import Forecast
-from gridcost.clock import DAY
+from gridcost.clock import DAY, days
 from gridcost.ledger.figures import DUST, Totals
 from gridcost.money import MICROS, to_decimal
 
@@ -99,10 +100,16 @@ class Standing:
     warn_percent: int = 80
     forecast: Forecast | None = None
     usage: Totals = Totals()  # All that is behind `spent`, and what it leaves out.  # noqa: RUF009
+    daily: Mapping[date, int] = field(default_factory=dict, compare=False)  # Spent, in the period and the weeks before.
 
     @property
     def remaining(self) -> int:
         return self.amount - self.spent - self.held
+
+    def spent_by_day(self, today: date) -> dict[date, int]:
+        """What was spent in the period by the end of each day that has begun."""
+        begun = list(days(self.start, min(self.end, today + DAY)))
+        return dict(zip(begun, accumulate(self.daily.get(day, 0) for day in begun), strict=True))
 
     @property
     def runs_out(self) -> date | None:

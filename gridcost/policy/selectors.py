@@ -4,13 +4,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from datetime import date, datetime
-from itertools import accumulate
 from zoneinfo import ZoneInfo
 
 from gridcost.accounts.models import Organisation
 from gridcost.analytics.anomalies import untypical_days
 from gridcost.analytics.forecasts import HISTORY, forecast, history_of
-from gridcost.clock import DAY, day_of, days, midnight
+from gridcost.clock import DAY, day_of, midnight
 from gridcost.jobs.models import Job
 from gridcost.ledger.figures import Totals
 from gridcost.money import MICROS
@@ -65,16 +64,7 @@ def standings_in(periods: Sequence[Period], now: datetime) -> list[Standing]:
         untypical_days(recently),
     )
     found = (_with_spending(_terms(period, overrides, organisation, now), spending) for period in periods)
-    return [_with_forecast(standing, spending, untypical, now, organisation.zone) for standing in found]
-
-
-def spent_by_day(standing: Standing, now: datetime) -> dict[date, int]:
-    """What was spent in the period by the end of each day that has begun."""
-    zone = Organisation.current().zone
-    daily = spending_read({standing.scope: standing.start}, now).daily[standing.scope]
-    begun = list(days(standing.start, min(standing.end, day_of(now, zone) + DAY)))
-    totals = accumulate(in_unit(daily.get(day, Totals()), standing.unit) for day in begun)
-    return dict(zip(begun, totals, strict=True))
+    return [_with_forecast(standing, untypical, now, organisation.zone) for standing in found]
 
 
 def in_unit(figures: Totals, unit: str) -> int:
@@ -121,19 +111,18 @@ def _terms(period: Period, overrides: Iterable[Override], organisation: Organisa
 def _with_spending(standing: Standing, spending: Spending) -> Standing:
     daily = spending.daily[standing.scope]
     usage = Totals.of(figures for day, figures in daily.items() if standing.start <= day < standing.end)
+    by_day = {day: in_unit(figures, standing.unit) for day, figures in daily.items()}
     holds = (hold for hold in spending.holds[standing.scope] if standing.meets(hold.start, hold.until))
     held = sum(hold.worst.in_unit(standing.unit) for hold in holds)
-    return replace(standing, spent=in_unit(usage, standing.unit), held=held, usage=usage)
+    return replace(standing, spent=in_unit(usage, standing.unit), held=held, usage=usage, daily=by_day)
 
 
-def _with_forecast(
-    standing: Standing, spending: Spending, untypical: Collection[date], now: datetime, zone: ZoneInfo
-) -> Standing:
+def _with_forecast(standing: Standing, untypical: Collection[date], now: datetime, zone: ZoneInfo) -> Standing:
     today = day_of(now, zone)
     if standing.start > today:
         return standing
-    since, daily = min(standing.start, today - HISTORY), spending.daily[standing.scope].items()
-    history = history_of({day: in_unit(used, standing.unit) for day, used in daily if day >= since}, today, untypical)
+    since = min(standing.start, today - HISTORY)
+    history = history_of({day: used for day, used in standing.daily.items() if day >= since}, today, untypical)
     tonight = midnight(today + DAY, zone)
     today_left = (tonight - now) / (tonight - midnight(today, zone))
     return replace(standing, forecast=forecast(history, standing.spent, today, today_left, standing.end))

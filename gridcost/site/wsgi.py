@@ -1,5 +1,6 @@
 """The WSGI application."""
 
+import gc
 import os
 
 from django.core.wsgi import get_wsgi_application
@@ -14,3 +15,4 @@ process_named("web")
 _django = get_wsgi_application()
 resolve("/healthz")  # Imports every view now, so that gunicorn's workers share them and no request waits for it.
 application = logged(import_string("gridcost.web.routes.ingest.express")(_django))  # It needs Django set up.
+gc.freeze()  # So no request waits while all of that is searched for garbage.

@@ -10,7 +10,6 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
-from django.urls import reverse
 from django.utils import timezone
 
 from gridcost.accounts.models import Team
@@ -23,7 +22,7 @@ from gridcost.ledger.figures import Use
 from gridcost.ledger.models import DayTotal
 from gridcost.web import periods
 from gridcost.web.access import actor_of
-from gridcost.web.addresses import address
+from gridcost.web.addresses import address, path_of
 from gridcost.web.forms import DayField
 from gridcost.web.periods import Period
 
@@ -108,7 +107,7 @@ class Scope:
         return replace(self, period=period)
 
     def url(self, page: str, **more: Any) -> str:
-        return address(reverse(page), {**self.period.query, **self.chosen, **more})
+        return address(path_of(page), {**self.period.query, **self.chosen, **more})
 
 
 def _latest_days(where: Mapping[str, str]) -> Period:

@@ -8,7 +8,7 @@ from gridcost.accounts.models import Organisation
 from gridcost.clock import DAY, day_of
 from gridcost.money import MICROS
 from gridcost.policy.rules import KWH, Scope, Standing
-from gridcost.policy.selectors import spent_by_day, standings_enforced
+from gridcost.policy.selectors import standings_enforced
 from scheduler.planner.snapshot import HOUR_S, Snapshot
 from scheduler.simulation.replay import Attempt, Policy, Replay, Task
 
@@ -21,7 +21,7 @@ def budgets_for(tasks: Sequence[Task]) -> list[Standing]:
     first, payers = min(times), {Scope(task.job.need.team, task.job.project) for task in tasks}
     eve = day_of(first, Organisation.current().zone) - DAY
     return [
-        replace(each, spent=spent_by_day(each, first).get(eve, 0) if each.start <= eve else 0, held=0, forecast=None)
+        replace(each, spent=each.spent_by_day(eve).get(eve, 0), held=0, forecast=None)
         for each in standings_enforced(payers, first, max(times) + AFTERWARDS)
     ]
 

@@ -6,13 +6,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gridcost.analytics.forecasts import Forecast, Point
+from gridcost.analytics import forecasts
 from gridcost.ledger.figures import Totals
 from gridcost.policy.rules import KWH, Scope, Standing, Worst, room, with_hold, written
 from tests.builders import at
 from tests.policy.builders import micros
 
 SPAN = at("2026-01-10"), at("2026-01-11")
+
+QUIET = {date(2026, 1, day): 0 for day in (28, 29, 30)}
 
 
 def standing(amount=1000, spent=0, held=0, forecast=None, *, team="vision", project="", unit="USD", **fields):
@@ -23,7 +25,7 @@ def standing(amount=1000, spent=0, held=0, forecast=None, *, team="vision", proj
         "closes": at("2026-02-01"),
     }
     figures = {"amount": micros(amount), "spent": micros(spent), "held": micros(held)}
-    ahead = forecast and Forecast((Point(date(2026, 1, 31), *[micros(forecast)] * 3),))
+    ahead = forecast and forecasts.forecast(QUIET, micros(forecast), date(2026, 1, 31), 0, date(2026, 2, 1))
     return Standing(
         1, "b", Scope(team, project), unit, forecast=ahead, **january | figures | {"enforced": True} | fields
     )

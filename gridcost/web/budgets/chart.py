@@ -9,13 +9,12 @@ from django.utils import timezone
 from gridcost.clock import days
 from gridcost.money import MICROS
 from gridcost.policy.rules import KWH, Standing
-from gridcost.policy.selectors import spent_by_day
 from gridcost.web.charts import Chart, Trace
 from gridcost.web.formats import currency_sign, money_places
 
 
 def cumulative_chart(standing: Standing) -> Chart:
-    spent = spent_by_day(standing, timezone.now())
+    spent = standing.spent_by_day(timezone.localdate())
     in_kwh = standing.unit == KWH
     prefix, suffix = ("", f" {KWH}") if in_kwh else (currency_sign(standing.unit), "")
     places = 1 if in_kwh else money_places([standing.amount or standing.spent], standing.unit)

@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 from django.http import Http404
 from django.utils import timezone
 
+from gridcost.accounts.models import Team
 from gridcost.accounts.roles import Actor
 from gridcost.policy import selectors
 from gridcost.policy.models import Budget, SignalChange
@@ -15,9 +16,10 @@ from gridcost.web.periods import Period
 from gridcost.web.scope import Scope
 
 
-def standings_of(actor: Actor, day: date, name: str | None = None) -> list[Standing]:
+def standings_of(actor: Actor, day: date, name: str | None = None, team: Team | None = None) -> list[Standing]:
     """The widest first: the organisation's, then each team's followed by its projects'."""
-    visible = selectors.standings_on(day, timezone.now(), name, actor.team.name if actor.team else "")
+    team = actor.team or team
+    visible = selectors.standings_on(day, timezone.now(), name, team.name if team else "")
     return sorted(visible, key=lambda standing: (standing.scope, standing.name))
 
 

@@ -47,8 +47,7 @@ def team_page(request: HttpRequest, name: str) -> HttpResponseBase:
 def _dashboard(request: HttpRequest, scope: Scope) -> HttpResponseBase:
     actor, team, organisation = scope.actor, scope.team, organisation_of(request)
     currency, payers = organisation.currency, Payers.of(scope, MOST_ROWS)
-    in_force = tightest_first(standings_of(actor, timezone.localdate()))
-    budgets = [each for each in in_force if not team or each.scope.team == team.name]
+    budgets = tightest_first(standings_of(actor, timezone.localdate(), team=team))
     outlook = outlook_of(team, budgets)
     report = recent_savings(team, timezone.now(), organisation.zone)
     waste = waste_of(scope, team, payers.lines, currency)
