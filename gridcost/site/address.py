@@ -28,7 +28,7 @@ def last_url(home: Home) -> str:
 def claimed(home: Home) -> Iterator[IO[str]]:
     with home.run_file("up.lock").open("a") as claim:
         if not try_lock(claim):
-            raise Refused(f"GridCost is already running from {home.path}, at {last_url(home)}.")
+            raise Refused(f"GridCost is already running from {home.path}, at {last_url(home)}. Stop it first.")
         services_stop(home)  # What a killed `up` left behind may still hold the port, or use the database.
         yield claim
 

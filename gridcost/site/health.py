@@ -2,6 +2,7 @@
 
 import sys
 
+from django.core.exceptions import DisallowedHost
 from django.db import Error, InterfaceError, OperationalError, connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.cache import never_cache
@@ -25,6 +26,12 @@ def healthz(request: HttpRequest) -> JsonResponse:
     return JsonResponse({"status": "ok"})
 
 
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    unknown_name = "GridCost does not answer to this name. If it should, set GRIDCOST_URL to this address."
+    detail = unknown_name if isinstance(exception, DisallowedHost) else "The request is malformed, or too large."
+    return _told(request, 400, detail, {})
+
+
 def server_error(request: HttpRequest) -> HttpResponse:
     """Plain text, as a page needs the database. 503 tells a script that the same request may yet succeed."""
     if isinstance(sys.exception(), OperationalError | InterfaceError):
@@ -33,6 +40,10 @@ def server_error(request: HttpRequest) -> HttpResponse:
         status, detail, headers = 500, "GridCost failed.", {}
     if request_id := logs.work.get().get("request_id"):
         detail += f" Its log has the cause, under request {request_id}."
+    return _told(request, status, detail, headers)
+
+
+def _told(request: HttpRequest, status: int, detail: str, headers: dict[str, str]) -> HttpResponse:
     if request.path_info.startswith(API_PREFIX):
         return JsonResponse({"detail": detail}, status=status, headers=headers)
     return HttpResponse(detail, "text/plain; charset=utf-8", status=status, headers=headers)

@@ -57,7 +57,11 @@ def configuration() -> dict[str, Any]:
         # Below `warning`, libraries log the addresses and bodies of their requests, which hold credentials.
         "root": {"handlers": ["stderr"], "level": max(level, "warning", key=LEVELS.index).upper()},
         # Django would log every 4xx, which the request's own line has said.
-        "loggers": {"django": {"level": "ERROR"}, **{name: {"level": level.upper()} for name in OUR_LOGGERS}},
+        "loggers": {
+            "django": {"level": "ERROR"},
+            "django.security.DisallowedHost": {"level": "CRITICAL"},
+            **{name: {"level": level.upper()} for name in OUR_LOGGERS},
+        },
     }
 
 

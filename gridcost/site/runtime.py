@@ -51,6 +51,9 @@ def _environment(home: Home) -> Iterator[list[Server]]:
     _check_url("DATABASE_URL", "postgresql", "postgres")
     _check_url("REDIS_URL", "redis", "rediss", "unix")
     _check_url("GRIDCOST_URL", "https", "http")
+    _check_url("GRIDCOST_OIDC_ISSUER", "https", "http")
+    if os.environ.get("GRIDCOST_OIDC_ISSUER") and not os.environ.get("GRIDCOST_OIDC_CLIENT_ID"):
+        raise Refused("GRIDCOST_OIDC_ISSUER needs GRIDCOST_OIDC_CLIENT_ID beside it.")
     if not os.environ.get("GRIDCOST_SECRET_KEY"):
         os.environ["GRIDCOST_SECRET_KEY"] = home.secret_key()
     servers: list[Server] = [kind(home) for kind in SERVERS if not os.environ.get(kind.variable)]

@@ -2,10 +2,10 @@
 
 from django.urls import include, path
 
-from gridcost.site.health import healthz, server_error
+from gridcost.site.health import bad_request, healthz, server_error
 from gridcost.site.metrics import metrics
 
-handler500 = server_error
+handler400, handler500 = bad_request, server_error
 urlpatterns = [
     path("healthz", healthz, name="healthz"),
     path("metrics", metrics, name="metrics"),

@@ -16,11 +16,13 @@ from gridcost.errors import Refused
 from gridcost.ledger.verifying import verify
 from gridcost.policy.models import Channel
 from gridcost.policy.sealing import unseal
+from gridcost.policy.services import sync
 from gridcost.site import migrating
 from gridcost.site.backups.archive import DATABASE, MANIFEST, SECRET_KEY
 from gridcost.site.backups.pause import paused_since
 from gridcost.site.cli import main
 from gridcost.site.embedded.home import Home
+from gridcost.site.migrating import migrate
 from tests.formats.opening import database_new, django_on, known_of
 from tests.web.clients import signed_in
 
@@ -199,3 +201,18 @@ def test_a_backup_replaces_only_a_backup_and_only_with_a_whole_one(full, tmp_pat
 
 def test_an_empty_database_is_taken_for_a_mistake(empty, tmp_path):
     assert "nothing to back up" in gridcost("backup", tmp_path / "nightly").stderr
+
+
+def test_a_database_that_only_commands_have_touched_is_empty(backup, empty, tmp_path):
+    migrate()
+    sync()
+    assert "nothing to back up" in gridcost("backup", tmp_path / "nightly").stderr
+    assert gridcost("restore", backup).exit_code == 0
+
+
+def test_another_installations_backup_is_never_replaced(full, tmp_path, monkeypatch):
+    gridcost("backup", tmp_path / "nightly")
+    theirs = (tmp_path / "nightly").read_bytes()
+    monkeypatch.setattr("django.conf.settings.SECRET_KEY", "of another installation")
+    assert "with another secret key" in gridcost("backup", tmp_path / "nightly").stderr
+    assert (tmp_path / "nightly").read_bytes() == theirs

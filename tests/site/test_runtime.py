@@ -64,6 +64,8 @@ def test_python_files_in_the_working_folder_are_not_imported(idle):
         ("DATABASE_URL", "postgresql://me:hunter2@/db?host={folder}", "PostgreSQL failed: connection"),
         ("REDIS_URL", "127.0.0.1", "REDIS_URL must begin with one of redis://"),
         ("GRIDCOST_URL", "costs.example.org", "GRIDCOST_URL must begin with one of https://"),
+        ("GRIDCOST_OIDC_ISSUER", "id.example.org", "GRIDCOST_OIDC_ISSUER must begin with one of https://"),
+        ("GRIDCOST_OIDC_ISSUER", "https://id.example.org", "needs GRIDCOST_OIDC_CLIENT_ID"),
         ("GRIDCOST_HOME", "{folder}/a-file", "cannot be used as a folder"),
         ("GRIDCOST_CACHE", "{folder}/a-file/cache", "Not a directory"),
     ],

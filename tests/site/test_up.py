@@ -63,7 +63,7 @@ def test_a_second_up_in_the_same_home_says_where_the_first_is(up):
     second = up.run("up", "--port", 0, check=False)
     assert (second.returncode, second.stderr) == (
         1,
-        f"Error: GridCost is already running from {up.home}, at {up.url}.\n",
+        f"Error: GridCost is already running from {up.home}, at {up.url}. Stop it first.\n",
     )
     assert up.get("/healthz").status_code == 200
 

@@ -123,3 +123,8 @@ def test_a_large_upload_from_no_one_is_refused_unread(client):
 def test_a_mistaken_address_or_method_of_the_api_is_answered_in_json(method, address, status, detail):
     response = with_token("admin").generic(method, API + address)
     assert (response.status_code, response.json()) == (status, {"detail": detail})
+
+
+def test_an_unknown_host_name_is_told_which_variable_to_set():
+    response = Client().get("/sign-in", headers={"Host": "costs.example.org"})
+    assert (response.status_code, "set GRIDCOST_URL" in response.text) == (400, True)

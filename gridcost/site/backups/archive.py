@@ -58,7 +58,7 @@ def backup_open(path: Path) -> Backup:
 def backup_writing(path: Path, manifest: Manifest, secret_key: str | None) -> Iterator[IO[bytes]]:
     """Yields where the dump goes. The file appears, or replaces an earlier one, only once it is whole on disk."""
     try:
-        _replaceable_check(path)
+        _replaceable_check(path, manifest)
         with _atomically(path.resolve()) as file, ZipFile(file, "w") as archive:
             archive.writestr(MANIFEST, json.dumps(asdict(manifest), default=datetime.isoformat, indent=1))
             if secret_key:
@@ -76,16 +76,18 @@ def _manifest_of(archive: ZipFile) -> Manifest:
     return Manifest(str(fields["release"]), taken, int(fields["postgresql"]), migrations, str(fields["key_digest"]))
 
 
-def _replaceable_check(path: Path) -> None:
+def _replaceable_check(path: Path, manifest: Manifest) -> None:
     refusal = Refused(f"{path} exists and is not a backup, so it is left alone. Choose another name.")
     if path.exists() and not path.is_file():
         raise refusal
     if path.exists() and path.stat().st_size:
         try:
             with ZipFile(path) as archive:
-                _manifest_of(archive)
+                earlier = _manifest_of(archive)
         except _DAMAGE:
             raise refusal from None
+        if earlier.key_digest != manifest.key_digest:
+            raise Refused(f"{path} is the backup of an installation with another secret key, so it is left alone.")
 
 
 @contextmanager

@@ -24,8 +24,9 @@ from gridcost.storage import locked
 
 # A session's key would sign in whoever read the file, and heartbeats are of processes that a restore does not have.
 LEFT_OUT = ("django_session", "site_heartbeat")
-# Migrating fills these, so their rows are nobody's data.
+# Migrating and timers fill these, so their rows are nobody's data.
 _BOOKKEEPING = {"auth_permission", "django_content_type", "django_migrations", "telemetry_generation", *LEFT_OUT}
+_BOOKKEEPING |= {"analytics_savingsreport", "analytics_synccount", "ledger_books", "plant_survey"}
 _OTHERS = """SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND usename = current_user
     AND backend_type = 'client backend' AND pid <> pg_backend_pid()"""
 
@@ -34,7 +35,7 @@ def backup_take(path: Path, home: Home) -> bool:
     """Returns whether the file holds the secret key: only if GridCost made it, so that nobody else has a copy."""
     key = settings.SECRET_KEY if _key_is_in(home) else None
     with locked(migrating.LOCK):
-        if not (migrations := sorted(migrating.applied())):
+        if not (migrations := sorted(migrating.applied())) or not _holds_data():
             raise Refused("There is nothing to back up. Is GRIDCOST_HOME or DATABASE_URL the one that you meant?")
         manifest = Manifest(version("gridcost"), timezone.now(), clients.server_major(), migrations, _key_digest())
         with backup_writing(path, manifest, key) as dump:
@@ -93,12 +94,16 @@ def _target_check(replace: bool) -> None:
     tables = _tables()
     if tables and "accounts_auditevent" not in tables:
         raise Refused("The database holds another program's tables. GridCost needs a database of its own.")
-    if not replace and any(_has_rows(table) for table in tables - _BOOKKEEPING):
+    if not replace and _holds_data():
         raise Refused("The database already holds data. To lose it, add --replace. To keep it, back it up first.")
 
 
 def _tables() -> set[str]:
     return set(connection.introspection.table_names())
+
+
+def _holds_data() -> bool:
+    return any(map(_has_rows, _tables() - _BOOKKEEPING))
 
 
 def _has_rows(table: str) -> bool:

@@ -13,7 +13,7 @@ from django.views.decorators.http import require_GET, require_POST
 
 from gridcost.accounts.groups import group_mapping_remove, group_mapping_save
 from gridcost.accounts.identities import REFUSAL, identity_admit
-from gridcost.accounts.models import AuditEvent, GroupMapping
+from gridcost.accounts.models import AuditEvent, GroupMapping, Team
 from gridcost.accounts.roles import Permission
 from gridcost.web.access import actor_of, public, requires
 from gridcost.web.addresses import origin_of
@@ -62,7 +62,11 @@ def group_mappings(request: HttpRequest) -> HttpResponse:
     form = MappingForm(posted(request), initial=request.GET.dict())
     if form.is_valid():
         with refusals_shown_on(form):
+            team = form.cleaned_data["team"]
+            is_new = team and not Team.objects.filter(name__iexact=team).exists()
             group_mapping_save(**form.cleaned_data, actor=actor_of(request))
+            if is_new:
+                messages.warning(request, f"There was no team {team}, so it has been made. Is it spelt as you meant?")
             messages.success(request, f"Saved {form.cleaned_data['group']}.")
             return redirect("sso")
     provider = {
