@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from django.http import HttpRequest, HttpResponseBase
 from django.urls import path
+from django.utils import timezone
 
 from gridcost.accounts.roles import Permission
 from gridcost.analytics.changes import EFFECTS, cost_change
@@ -19,6 +20,7 @@ from gridcost.web.cost_tables import total_line
 from gridcost.web.downloads import render_page
 from gridcost.web.lines import Line, lines
 from gridcost.web.navigation import Link, Section
+from gridcost.web.periods import Period
 from gridcost.web.scope import PeriodForm, Scope
 from gridcost.web.tables import Table
 
@@ -38,7 +40,10 @@ class Movement(NamedTuple):
 @requires(Permission.READ)
 @snapshot()
 def changes(request: HttpRequest) -> HttpResponseBase:
-    scope = Scope.of(request)
+    scope, today = Scope.of(request), timezone.localdate()
+    whole_days = Period(scope.period.start, min(scope.period.end, today))
+    if not PeriodForm(request.GET).period():
+        scope = scope.during(whole_days)
     earlier = scope.during(PeriodForm(request.GET, prefix="before").period() or scope.period.previous())
     groups = [group for group in GROUPS if not (scope.actor.team and group == "team")]
     by, found = chosen(request, "by", groups), cost_change(earlier.period, scope.period, scope.where)
@@ -50,8 +55,10 @@ def changes(request: HttpRequest) -> HttpResponseBase:
         "found": found,
         "change": change,
         "ratio": change / found.before.amount if found.before.amount > 0 else None,
-        "largest": max(steps, key=lambda title: abs(steps[title]), default=None),
-        "chart": bridge_chart("The change, by cause", steps, organisation_of(request).currency),
+        "largest": max(steps, key=lambda title: steps[title] * change) if change else None,
+        "has_today": any(each.period.start <= today < each.period.end for each in (earlier, scope)),
+        "without_today": scope.during(whole_days) if scope.period.start < today < scope.period.end else None,
+        "chart": steps and bridge_chart("The change, by cause", steps, organisation_of(request).currency),
         "effects": _effects(found.effects, change),
         "groups": groups,
         "by": by,

@@ -3,6 +3,7 @@
 from decimal import Decimal
 
 import pytest
+from django.utils import timezone
 
 from gridcost.accounts.models import Team
 from gridcost.ledger import posting
@@ -95,6 +96,26 @@ def test_a_change_is_explained_by_its_causes(db):
     page = signed_in().get("/changes")
     assert "February 2026, against January 2026" in text_of(page)
     assert column(page, "causes", "Cause", "Change") == {"Hours": "+$20.00", "Rate": "+$20.00", "Total": "+$40.00"}
+
+
+def test_the_largest_cause_is_one_that_goes_the_way_of_the_change(db):
+    given.rate(2)
+    given.rate(5, start="2026-02-01")
+    given.egress_rate(1)
+    given.job("january", hours=20)
+    given.job("february", "2026-02-05", hours=8)
+    given.egress(5, time="2026-02-05")
+    posting.sync()
+    page = signed_in().get("/changes?first=2026-02-01&last=2026-02-28")
+    assert column(page, "causes", "Cause", "Change")["Hours"] == "−$24.00"
+    assert "Largest cause: rate" in text_of(page)
+
+
+def test_changes_open_on_whole_days_and_say_when_a_period_includes_today(db):
+    client, today = signed_in(), timezone.localdate()
+    page = client.get("/changes")
+    assert (page.context["scope"].period.end, "Today is not over" in page.text) == (today, False)
+    assert "Today is not over" in client.get(f"/changes?first={today}").text
 
 
 @pytest.mark.parametrize("query", ["first=yesterday", "last=9999-12-31", "first=0001-01-01"])
