@@ -52,6 +52,12 @@ def recent_savings(team: Team | None, now: datetime, zone: ZoneInfo) -> SavingsR
     return savings_report(*_recent(now, zone), team, now, zone)
 
 
+def savings_on(job: str, day: date, team: Team | None) -> list[Saving]:
+    """What the latest stored report that covers `day` found about a job. Nothing is worked out for this."""
+    reports = SavingsReport.objects.filter(start__lte=day, end__gt=day, team=team).exclude(worked_out_at=None)
+    return list(Saving.objects.filter(report__in=reports.order_by("-pk")[:1], headline=False, job=job))
+
+
 def reports_refresh(now: datetime) -> None:
     """Work out those that were asked for, and the recent ones that are due. Drop those that nobody will read."""
     with locked("savings", wait=False) as held:

@@ -6,12 +6,14 @@ from django import forms
 from django.conf import settings
 from django.http import HttpRequest, HttpResponseBase
 from django.urls import path
+from django.utils import timezone
 from django.utils.module_loading import import_string
 
 from gridcost.accounts.roles import Permission
 from gridcost.analytics.overruns import overruns
 from gridcost.analytics.progress import all_in, to_finish, units_of, usual_epochs
 from gridcost.analytics.runs import Run, runs_of
+from gridcost.analytics.savings.reports import savings_on
 from gridcost.jobs.models import State
 from gridcost.storage import snapshot
 from gridcost.web.access import actor_of, requires
@@ -22,6 +24,7 @@ from gridcost.web.downloads import render_page
 from gridcost.web.placements import placements
 from gridcost.web.runs import charts, tables
 from gridcost.web.runs.comparison import Comparison, best_of
+from gridcost.web.runs.overheads import leading_overhead
 from gridcost.web.scope import job_named, jobs_of
 
 OTHER_RUNS = 9
@@ -42,11 +45,14 @@ def job(request: HttpRequest, job: str) -> HttpResponseBase:
     run, *_ = runs = runs_of([found, *others.order_by("-start")[:OTHER_RUNS]])
     best, scope = best_of(runs), job_scope(actor, found)
     placed = placements([attempt for each in runs for attempt in each.attempts])
+    comparison = Comparison(run, best) if best and best is not run else None
     context = {
         "job": found,
         "run": run,
         "scope": scope,
-        "comparison": best and best is not run and Comparison(run, best),
+        "comparison": comparison,
+        "overhead": leading_overhead(run, comparison),
+        "savings": savings_on(found.name, timezone.localdate(found.end), actor.team),
         "components": tables.components_table(run, scope),
         "parts": run.parts and tables.parts_table(run, scope),
         "runs": best and len(runs) > 1 and tables.runs_table(run, runs, best, placed),

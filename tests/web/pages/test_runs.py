@@ -6,6 +6,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from gridcost.analytics.models import Saving, SavingsReport
 from gridcost.jobs.models import Epoch, State
 from gridcost.jobs.services import epochs_save
 from gridcost.ledger import posting
@@ -103,3 +104,26 @@ def test_the_cost_to_finish_is_to_the_readers_epochs_or_the_specs_or_the_workloa
     assert "Cost to finish: $60.00" in text_of(page("epochs=many"))
     assert "Cost to finish: $980.00" in text_of(page("epochs=100"))
     assert "Cost to finish" not in text_of(page(job="done"))
+
+
+def test_a_job_shows_its_findings_and_an_engineer_only_those_of_their_teams_report():
+    job = given.job()
+    for team, evidence in ((None, "Found for the grid."), (job.team, "Found for the team.")):
+        stored = SavingsReport.objects.create(start="2026-01-01", end="2026-02-01", team=team, worked_out_at=job.end)
+        same = {"report": stored, "headline": False, "amount": 5 * 10**6, "cash": 0, "measured": True, "entries": {}}
+        Saving.objects.create(kind="starved", job="train", evidence=evidence, **same)
+        Saving.objects.create(kind="idle", job="other", evidence="Found elsewhere.", **same)
+    for role, evidence in (("admin", "Found for the grid."), ("engineer", "Found for the team.")):
+        shown = text_of(signed_in(role).get("/jobs/train"))
+        assert (f"Starved: $5.00. {evidence}" in shown, shown.count("Found ")) == (True, 1)
+
+
+@pytest.mark.parametrize(("gib", "leads"), [(80, True), (15, False)])
+def test_egress_leads_only_when_it_cost_more_than_the_dearer_epochs(gib, leads):
+    given.epochs(given.job(hours=2, chips=2, workload="w"), [1, 2])
+    given.epochs(given.job("other", hours=2, workload="w"), [1, 2])
+    given.egress_rate(1)
+    given.egress(gib, job="train")
+    shown = text_of(page())
+    assert "that cost $20.00 more" in shown
+    assert (f"Egress cost ${gib}.00, which is" in shown.partition("An epoch cost")[0]) == leads
