@@ -22,7 +22,7 @@ def conserving(job: Job, board: Board) -> str:
     return ""
 
 
-JOB_GATES: dict[Callable[[Job, Board], str], Obstacle] = {resting: Obstacle.REST, conserving: Obstacle.BUDGET}
+JOB_GATES: dict[Callable[[Job, Board], str], Obstacle] = {resting: Obstacle.REST, conserving: Obstacle.CONSERVE}
 
 
 def outage(job: Job, choice: Choice, board: Board) -> str:

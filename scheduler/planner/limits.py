@@ -28,11 +28,17 @@ class Limit(NamedTuple):
 
     @property
     def too_small(self) -> str:
-        return f"{self._need}, and {self.owner} is {self.capacity:,g}"
+        return f"{self._need}, and {self.owner} is {self._extent}"
 
     @property
     def too_full(self) -> str:
-        return f"{self._need}, and {self.owner} of {self.capacity:,g} has too little free"
+        return f"{self._need}, and {self.owner} of {self._extent} has too little free"
+
+    @property
+    def _extent(self) -> str:
+        """A pool with slices of several sizes has a stock for each, so none is the whole pool."""
+        topology = "x".join(map(str, self.key.slice)) if isinstance(self.key, Stock) else ""
+        return f"{self.capacity:,g}{topology and f' chips in {topology} slices'}"
 
     @property
     def _need(self) -> str:

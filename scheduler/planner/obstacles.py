@@ -21,6 +21,7 @@ class Obstacle(StrEnum):
     CHEAPER = "cheaper", "cheaper chips", "Nothing is wrong. A nearer deadline would take dearer chips now."
     QUOTA = "quota", "quota", "End one of the team's running jobs, or ask for a larger quota."
     BUDGET = "budget", "budget", "Shorten max_runtime, or ask for a larger budget."
+    CONSERVE = "conserve", "a budget to ease", "Exploratory jobs wait to spare it. Raise their priority, or the budget."
     PRICE = "price", "a price", "Import the price that is missing."
     POWER = "power", "power", "A rack or a site is near its limit. List hardware that is elsewhere."
     HEAT = "heat", "cooling", "The free hosts are too near throttling. Look at their racks."
@@ -34,7 +35,7 @@ class Obstacle(StrEnum):
     @property
     def needs_someone(self) -> bool:
         """Whether its jobs may wait for good unless someone acts."""
-        return self in (Obstacle.BUDGET, Obstacle.PRICE, Obstacle.UNFIT)
+        return self in (Obstacle.BUDGET, Obstacle.CONSERVE, Obstacle.PRICE, Obstacle.UNFIT)
 
 
 class Blocked(NamedTuple):

@@ -41,6 +41,13 @@ def test_an_engineer_sees_only_their_teams_jobs_and_turns(grid):
     assert "<b>bold" not in page.text
 
 
+def test_a_wait_for_fixed_slices_counts_only_those_of_its_size_and_says_so(grid):
+    pool(price=1, model="v6e", fixed_slices="v6e-16, v6e-8")
+    grid.start(hardware="v6e-16"), grid.start(hardware="v6e-16")
+    [row] = table_of(signed_in().get("/queue"), "waiting")
+    assert "supply of 16 chips in 4x4 slices has too little free" in row["Why"]
+
+
 def test_reasons_are_summed_up_by_kind_and_each_kind_can_be_listed(grid):
     pool(price=1, chips=4)
     pool("lab", model="l4")
