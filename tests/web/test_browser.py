@@ -75,6 +75,21 @@ def test_a_bad_file_is_refused_in_the_preview(admin, live):
     expect(admin.get_by_role("button", name="Import")).to_have_count(0)
 
 
+def test_a_refusal_unfolds_its_field_and_import_takes_a_click_straight_from_it(admin, live):
+    rates = b"pool,model,site,vendor,price_per_chip_hour,start\nzoneless,h100,nowhere,Cloud,2,2026-12-30 10:00\n"
+    admin.goto(f"{live.url}/imports?kind=rates")
+    admin.get_by_label("Files", exact=True).set_input_files({"name": "r.csv", "mimeType": "text/csv", "buffer": rates})
+    expect(admin.get_by_text("Fill in “Time zone”")).to_be_visible()
+    zone, button = admin.get_by_label("Time zone"), admin.get_by_role("button", name="Import")
+    expect(zone).to_be_focused()
+    zone.fill("UTC")
+    zone.blur()
+    expect(button).to_be_visible()
+    zone.fill("Europe/Berlin")
+    button.click(delay=100)
+    expect(admin.get_by_text("Imported rates from r.csv")).to_be_visible(timeout=30_000)
+
+
 def test_the_api_documentation_loads_nothing_from_elsewhere(admin, live):
     requested = []
     admin.on("request", lambda request: requested.append(request.url))

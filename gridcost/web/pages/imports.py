@@ -17,6 +17,7 @@ from gridcost.web.access import actor_of, requires
 from gridcost.web.addresses import chosen, with_query
 from gridcost.web.downloads import attachment
 from gridcost.web.forms import posted
+from gridcost.web.import_refusals import fields_advised, reworded
 from gridcost.web.navigation import Link, Section
 from gridcost.web.uploads import files_of, pairs_of
 
@@ -81,7 +82,8 @@ def _upload(request: HttpRequest, kind: Kind, form: OptionsForm) -> HttpResponse
         files = files_of(request.FILES.getlist("file"))
         outcome = import_run(kind.name, files, form.options(), actor=actor_of(request), dry_run=is_preview)
     except Refused as refusal:
-        return render(request, "fleet/import_preview.html", {"refusal": refusal})
+        told = {"refusal": reworded(str(refusal), form), "advised": fields_advised(str(refusal), form)}
+        return render(request, "fleet/import_preview.html", told)
     if is_preview:
         return render(request, "fleet/import_preview.html", {"outcome": outcome})
     counts = f"{outcome.added:,} added, {outcome.changed:,} changed, {outcome.unchanged:,} unchanged"

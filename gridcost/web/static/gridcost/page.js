@@ -15,6 +15,18 @@ document.addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
 // Choosing the same file again, once it has been corrected, must count as a change.
 document.addEventListener("click", ({ target }) => target.type === "file" && (target.value = ""));
 
+// Leaving an edited field would redraw the preview, and take the Import button from under the click.
+document.addEventListener("mousedown", (event) => event.target.closest("#preview button") && event.preventDefault());
+
+// A refusal may ask for a field that is folded away.
+document.addEventListener("htmx:afterSwap", ({ target }) => {
+  const field = document.getElementById(target.querySelector("[data-unfold]")?.dataset.unfold);
+  if (field?.closest("details:not([open])")) {
+    field.closest("details").open = true;
+    field.focus();
+  }
+});
+
 // The menu is taller than a laptop's screen. scrollIntoView would also move where the Tab key starts.
 const currentLink = document.querySelector(".menu [aria-current]");
 const menuEnd = document.querySelector(".menu .account")?.getBoundingClientRect().top;
