@@ -95,7 +95,7 @@ def kind_of(about: Description) -> Kind:
     return Kind.COMPUTE if is_compute and is_by_time else Kind.OTHER_SERVICE
 
 
-def explain(charges: Iterable[Charge], modelled: Modelled, difference: int) -> list[Reason]:
+def explain(charges: Iterable[Charge], modelled: Modelled, difference: int, currency: str) -> list[Reason]:
     """The reasons add up to `difference`, which is billed less modelled."""
     by_kind = defaultdict(list)
     for charge in charges:
@@ -106,7 +106,7 @@ def explain(charges: Iterable[Charge], modelled: Modelled, difference: int) -> l
         Cause.PREPAID: (prepaid, "Billed for commitments, less the month's share of them."),
         Cause.TRANSFER: (_billed(by_kind[Kind.TRANSFER]) - modelled.egress, "Billed, less modelled egress."),
         **{cause: (_billed(by_kind[kind]), _largest(by_kind[kind])) for kind, cause in _UNMODELLED.items()},
-        **_compute_causes(compute, by_kind[Kind.COMPUTE], modelled),
+        **_compute_causes(compute, by_kind[Kind.COMPUTE], modelled, currency),
     }
     causes = [cause for cause in Cause if cause in exact and exact[cause][0]]
     amounts = apportion(difference, [exact[cause][0] for cause in causes]) if causes else []
@@ -133,14 +133,17 @@ def _largest(charges: Iterable[Charge]) -> str:
     return "; ".join(names[:3]) + (f"; and {len(names) - 3:,} more" if len(names) > 3 else "")
 
 
-def _compute_causes(billed: Decimal, usage: Sequence[Charge], modelled: Modelled) -> dict[Cause, tuple[Decimal, str]]:
+def _compute_causes(
+    billed: Decimal, usage: Sequence[Charge], modelled: Modelled, currency: str
+) -> dict[Cause, tuple[Decimal, str]]:
     hours = _chip_hours(billed, usage, modelled)
     if hours is None:
         words = "Billed compute, less modelled rental." if modelled.rental else "Compute, of which none is modelled."
         return {Cause.UNEXPLAINED: (billed - modelled.rental, words)}
     price = modelled.rental / modelled.hours
     quantity = Decimal(round((hours - modelled.hours) * price))
-    prices = f"{float(billed) / hours / MICROS:,.6g} a chip-hour billed, {price / MICROS:,.6g} modelled."
+    as_billed, as_modelled = (f"{each / MICROS:,.6g} {currency}" for each in (float(billed) / hours, price))
+    prices = f"{as_billed} a chip-hour billed, {as_modelled} modelled."
     return {
         Cause.QUANTITY: (quantity, f"{hours:,.8g} chip-hours billed, {modelled.hours:,.8g} modelled."),
         Cause.PRICE: (billed - modelled.rental - quantity, prices),

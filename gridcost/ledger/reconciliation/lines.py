@@ -93,9 +93,9 @@ def by_currency(amounts: Iterable[tuple[str, Decimal]]) -> dict[str, Decimal]:
 
 def stated_words(totals: Mapping[str, Decimal]) -> str:
     """As in "100.00 EUR and 18.0066386184 USD"."""
-    return " and ".join(f"{every_digit(amount)} {currency}" for currency, amount in totals.items())
+    return " and ".join(f"{_every_digit(amount)} {currency}" for currency, amount in totals.items())
 
 
-def every_digit(amount: Decimal) -> str:
+def _every_digit(amount: Decimal) -> str:
     places = -int(amount.normalize(WHOLE_ARITHMETIC).as_tuple().exponent)
     return f"{amount:,.{max(places, 2)}f}"

@@ -30,14 +30,15 @@ BILLED_COMPONENTS = (Component.RENTAL, Component.EGRESS)
 
 def reconciliation(month: date) -> Reconciliation:
     with snapshot():
-        names, exchange, usage = vendors_known(), _exchange(month), _usage(month)
+        currency = Organisation.current().currency
+        names, exchange, usage = vendors_known(), _exchange(month, currency), _usage(month)
         charges: dict[str, list[BillCharge]] = defaultdict(list)
         for charge in charges_in(month).order_by("id"):
             charges[names.of_bill(charge.part.vendor)].append(charge)
         posted = _posted(month, names)
     modelled = _modelled(usage, names)
     rows = [
-        _vendor_month(name, charges.get(name, []), modelled.get(name, Modelled()), posted[name], exchange)
+        _vendor_month(name, charges.get(name, []), modelled.get(name, Modelled()), posted[name], exchange, currency)
         for name in sorted({*charges, *modelled, *posted}, key=str.casefold)
     ]
     unbilled = [row.vendor for row in rows if row.modelled and not row.stated]
@@ -64,9 +65,9 @@ def vendors_known() -> Vendors:
     return Vendors(rated, dict(VendorName.objects.order_by("id").values_list("name", "vendor")))
 
 
-def _exchange(month: date) -> dict[str, Decimal]:
+def _exchange(month: date, currency: str) -> dict[str, Decimal]:
     rates = dict(ExchangeRate.objects.filter(month=month).values_list("currency", "rate"))
-    return rates | {Organisation.current().currency: Decimal(1)}
+    return rates | {currency: Decimal(1)}
 
 
 def _usage(month: date) -> dict[tuple[str, str], Totals]:
@@ -111,6 +112,7 @@ def _vendor_month(
     modelled: Modelled,
     posted: Counter[str],
     exchange: Mapping[str, Decimal],
+    currency: str,
 ) -> VendorMonth:
     row = VendorMonth(vendor, modelled=modelled.rental + modelled.egress, posted=posted)
     row.names = sorted({charge.part.vendor for charge in charges})
@@ -118,7 +120,7 @@ def _vendor_month(
     if charges and row.stated.keys() <= exchange.keys():
         with localcontext(WHOLE_ARITHMETIC):
             row.billed = to_micros(sum((total * exchange[code] for code, total in row.stated.items()), Decimal()))
-            row.reasons = explain(_converted(charges, exchange), modelled, row.billed - row.modelled)
+            row.reasons = explain(_converted(charges, exchange), modelled, row.billed - row.modelled, currency)
     return row
 
 

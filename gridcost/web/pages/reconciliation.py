@@ -1,5 +1,6 @@
 """A month's bills against the model, down to the lines that were billed."""
 
+from collections.abc import Mapping
 from datetime import date
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -18,30 +19,41 @@ from gridcost.ledger.months import month_named, month_of_books
 from gridcost.ledger.reconciliation.bills import part_remove
 from gridcost.ledger.reconciliation.causes import Cause, kind_of
 from gridcost.ledger.reconciliation.comparison import VendorMonth
-from gridcost.ledger.reconciliation.lines import Description, every_digit, stated_words
+from gridcost.ledger.reconciliation.lines import Description, stated_words
 from gridcost.ledger.reconciliation.models import WHOLE, WHOLE_ARITHMETIC, BillPart
 from gridcost.ledger.reconciliation.selectors import charges_in, parts_in, reconciliation, vendors_known
 from gridcost.ledger.reconciliation.services import reconciliation_accept, vendor_name_set
 from gridcost.web.access import actor_of, requires
 from gridcost.web.columns import Badge, Column, Money, Prose, Quantity, Text
 from gridcost.web.downloads import render_page
+from gridcost.web.formats import number
 from gridcost.web.pages.months import month_scope
 from gridcost.web.tables import Table
 
 
 class Stated(Column):
-    """An amount as a bill has it."""
+    """An amount in a bill's own currency. A download has every digit."""
 
     css = "number"
 
     def write(self, value: Decimal) -> str:
-        return every_digit(value)
+        return number(value, 2)
 
     def field(self, currency: str) -> Field:
         return Field(self.title, Decimal, places=WHOLE["decimal_places"])
 
     def exported(self, value: Decimal) -> Decimal:
         return value.normalize(WHOLE_ARITHMETIC)
+
+
+class StatedTotals(Prose):
+    """An amount for each currency. A download has every digit."""
+
+    def write(self, value: Mapping[str, Decimal]) -> str:
+        return " and ".join(f"{number(amount, 2)} {currency}" for currency, amount in value.items())
+
+    def exported(self, value: Mapping[str, Decimal] | None) -> str | None:
+        return stated_words(value) if value else None
 
 
 class Explained(NamedTuple):
@@ -129,7 +141,7 @@ def _vendor_columns(request: HttpRequest, month: date) -> list[Column]:
         Money("Modelled", "modelled", url),
         Money("Difference", "difference", lambda row: "#reasons-table"),
         Money("Accepted", "accepted", lambda row: url(row, use="adjustment")),
-        Prose("As billed", lambda row: stated_words(row.stated)),
+        StatedTotals("As billed", lambda row: row.stated or None),
     ]
 
 

@@ -21,7 +21,7 @@ def charge(billed, quantity=None, unit="Hours", category="Usage", *, effective=N
 
 def causes(*charges, modelled=EIGHTY_HOURS_AT_TWO):
     difference = to_micros(sum(each.billed for each in charges)) - modelled.rental - modelled.egress
-    return {reason.cause: to_decimal(reason.amount) for reason in explain(charges, modelled, difference)}
+    return {reason.cause: to_decimal(reason.amount) for reason in explain(charges, modelled, difference, "USD")}
 
 
 @pytest.mark.parametrize(
@@ -89,4 +89,4 @@ charges = st.builds(
 )
 def test_the_reasons_add_up_to_the_difference(charges, modelled):
     difference = to_micros(sum(each.billed for each in charges)) - modelled.rental - modelled.egress
-    assert sum(reason.amount for reason in explain(charges, modelled, difference)) == difference
+    assert sum(reason.amount for reason in explain(charges, modelled, difference, "USD")) == difference

@@ -80,3 +80,12 @@ def test_billed_lines_download_with_every_digit():
     [row] = csv_of(client.get(BILLS, {"download": "charges"}))
     assert (row["Billed"], row["Description"]) == ("0.00000080001", "'=1+1")
     assert client.get(BILLS, {"download": "charges", "format": "parquet"}).getvalue().startswith(b"PAR1")
+
+
+def test_a_bill_is_shown_to_the_cent_and_its_total_downloads_with_every_digit():
+    bill([line("1234.6749806")])
+    client = signed_in("procurement")
+    page = client.get(BILLS)
+    assert table_of(page, "vendors")[0]["As billed"] == "1,234.67 USD"
+    assert table_of(page, "charges")[0]["Billed"] == "1,234.67"
+    assert csv_of(client.get(BILLS, {"download": "vendors"}))[0]["As billed"] == "1,234.6749806 USD"
