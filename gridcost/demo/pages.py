@@ -7,8 +7,8 @@ from django.urls import path
 from gridcost.accounts.roles import Permission
 from gridcost.demo.budgets import GRANT
 from gridcost.demo.grid import HOT_RACK
-from gridcost.demo.lanes import IDLE_POOL, LEAKING, STARVED
-from gridcost.web.access import requires
+from gridcost.demo.lanes import GRANTED, IDLE_POOL, LEAKING, STARVED
+from gridcost.web.access import actor_of, requires
 from gridcost.web.context import organisation_of
 
 
@@ -16,8 +16,10 @@ from gridcost.web.context import organisation_of
 def tour(request: HttpRequest) -> HttpResponse:
     if not organisation_of(request).sample_since:
         raise Http404("The tour is of the sample grid. See it with `gridcost up --demo`.")
-    names = {"rack": HOT_RACK, "starved": STARVED, "leaking": LEAKING, "grant": GRANT, "idle_pool": IDLE_POOL}
-    return render(request, "demo/tour.html", names)
+    team = actor_of(request).team
+    stories = {"starved": STARVED, "leaking": LEAKING, "granted": GRANTED}
+    own = {name: lane for name, lane in stories.items() if team is None or lane.team == team.name}
+    return render(request, "demo/tour.html", {"rack": HOT_RACK, "grant": GRANT, "idle_pool": IDLE_POOL, **own})
 
 
 urlpatterns = [path("tour", tour, name="tour")]

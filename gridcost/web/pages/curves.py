@@ -8,9 +8,10 @@ from django.http import HttpRequest, HttpResponseBase
 from django.urls import path
 from django.utils import timezone
 
+from gridcost.accounts.models import Team
 from gridcost.accounts.roles import Permission
 from gridcost.analytics import curves as analytics
-from gridcost.analytics import summaries
+from gridcost.analytics import results, summaries
 from gridcost.analytics.curves import BreakEven, Point
 from gridcost.analytics.speeds import LATEST_RUNS, RUNS, Speed, speeds_of, workloads
 from gridcost.analytics.wording import spelt_as
@@ -35,7 +36,7 @@ def curves(request: HttpRequest) -> HttpResponseBase:
     team = actor_of(request).team
     if not (known := workloads(team)):
         return render_page(request, "procurement/curves.html", {})
-    workload = spelt_as(request.GET.get("workload", ""), known) or known[0]
+    workload = spelt_as(request.GET.get("workload", ""), known) or _first_own(team) or known[0]
     by = chosen(request, "by", list(TABS))
     speeds = speeds_of(workload, team)
     models = {speed.model for speed in speeds}
@@ -55,6 +56,11 @@ def curves(request: HttpRequest) -> HttpResponseBase:
     return render_page(
         request, "procurement/curves.html", context | _VIEWS[by](speeds, offered, organisation_of(request).currency)
     )
+
+
+def _first_own(team: Team | None) -> str:
+    """Measurements are shared, so the first of all that a team can see may be another's."""
+    return min(results.workloads(team), default="") if team else ""
 
 
 def _by_utilisation(speeds: Sequence[Speed], offered: Sequence[Offer], currency: str) -> dict[str, object]:

@@ -169,3 +169,11 @@ def test_hardware_has_one_colour_in_both_power_charts_and_the_rest_is_listed_by_
     assert cost == energy[::-1]
     assert cost[0][1] != cost[1][1]
     assert [float(row["Cost per epoch"][1:]) for row in table_of(page, "curves")] == [1, 3, 2, 3, 6, 9]
+
+
+def test_an_engineer_opens_on_a_workload_of_their_own():
+    measured(60)
+    given.rate(3)
+    given.job(workload="vit")
+    posting.sync()
+    assert signed_in("engineer").get("/curves").context["workload"] == "vit"
