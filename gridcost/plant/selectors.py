@@ -85,6 +85,11 @@ def sent_bytes(start: date, end: date) -> dict[str, float]:
     return dict(_during(SiteDay, start, end).exclude(sent_bytes=None).values_list("site").annotate(Sum("sent_bytes")))
 
 
+def first_day_sent(start: date, end: date) -> date | None:
+    """The first on which any host reported what it sent."""
+    return _during(SiteDay, start, end).exclude(sent_bytes=None).order_by("day").values_list("day", flat=True).first()
+
+
 def hosts_sent_bytes(start: date, end: date) -> dict[str, float]:
     rows = _during(MeterDay, start, end).filter(kind="host").exclude(sent_bytes=None)
     return dict(rows.values_list("name").annotate(Sum("sent_bytes")))

@@ -60,6 +60,12 @@ class Text(Column):
     """A name, kept to one line."""
 
 
+class Wrapped(Column):
+    """A few words, which take a second line to leave room for the figures."""
+
+    css = "wrapped"
+
+
 class Prose(Column):
     css = "prose"
 

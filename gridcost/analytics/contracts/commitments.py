@@ -60,11 +60,18 @@ class Spending:
         return self.spent / self.committed if self.committed else None
 
     @property
+    def remaining(self) -> int | None:
+        return None if self.committed is None or self.unpriced else max(0, self.committed - self.spent)
+
+    @property
     def shortfall(self) -> int | None:
         """What will be left unspent at the end, if bills keep their pace and nothing more is ordered."""
-        if self.committed is None or self.unpriced or self.term.state == "upcoming":
+        if self.remaining is None or self.term.state == "upcoming":
             return None
-        return max(0, self.committed - self.spent - self.expected)
+        # Orders have no pace, so what they leave is no shortfall until the end is near.
+        if self.remaining and self.ordered and not self.expected and self.term.state == "active":
+            return None
+        return max(0, self.remaining - self.expected)
 
 
 @dataclass(frozen=True)

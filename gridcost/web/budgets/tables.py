@@ -15,7 +15,7 @@ from gridcost.policy.models import Budget, SignalChange, Unit
 from gridcost.policy.rules import KWH, Signal, Standing
 from gridcost.web import formats
 from gridcost.web.budgets.reading import costs_behind
-from gridcost.web.columns import Column, Day, Moment, Prose, Text
+from gridcost.web.columns import Column, Day, Moment, Prose, Text, Wrapped
 from gridcost.web.periods import Period
 from gridcost.web.tables import Table
 
@@ -70,10 +70,10 @@ def standings_table(actor: Actor, standings: Sequence[Standing], **options: Any)
 
     columns = [
         Text("Budget", "name", lambda standing: reverse("budget", args=[standing.budget_id])),
-        Text("Covers", lambda standing: str(standing.scope)),
-        Text("Period", lambda standing: str(Period(standing.start, standing.end)), on_page=False),
-        Text("Mode", lambda standing: f"{'Enforced' if standing.enforced else 'Alerts'}, {standing.period}"),
         SignalColumn("Signal", "signal"),
+        Wrapped("Covers", lambda standing: str(standing.scope)),
+        Wrapped("Period", lambda standing: str(Period(standing.start, standing.end))),
+        Wrapped("Mode", lambda standing: f"{'Enforced' if standing.enforced else 'Alerts'}, {standing.period}"),
         Text("Unit", "unit", on_page=False),
         Figure("Amount", amount("amount")),
         Spent("Spent", amount("spent"), lambda standing: costs_behind(actor, standing).url("costs")),

@@ -16,7 +16,7 @@ from gridcost.ledger.selectors import priced_until
 from gridcost.storage import snapshot
 from gridcost.web.access import actor_of, requires
 from gridcost.web.addresses import address
-from gridcost.web.columns import Badge, Day, Money, Number, Prose, Share, Text
+from gridcost.web.columns import Badge, Day, Money, Number, Prose, Share, Text, Wrapped
 from gridcost.web.context import organisation_of
 from gridcost.web.decisions.editing import Editor
 from gridcost.web.decisions.forms import ContractForm, OrderForm
@@ -67,7 +67,7 @@ def _breaches(actor: Actor, rows: Sequence[Breach]) -> Table:
 def _contracts(actor: Actor, rows: Sequence[Spending]) -> Table:
     columns = [
         Text("Contract", "contract.name", lambda row: CONTRACTS.link(actor, row.contract)),
-        Text("Vendor", "contract.vendor"),
+        Wrapped("Vendor", "contract.vendor"),
         Day("Starts", "term.start", on_page=False),
         Day("Ends", "term.end"),
         Badge("State", "term.state"),
@@ -75,6 +75,7 @@ def _contracts(actor: Actor, rows: Sequence[Spending]) -> Table:
         Money("Spent", "spent"),
         Badge("Note", lambda row: "part unpriced" if row.unpriced else None, on_page=any(row.unpriced for row in rows)),
         Share("Used", "used"),
+        Money("Still to spend", "remaining"),
         Money("Shortfall at this pace", "shortfall"),
     ]
     return Table("contracts", columns, rows)

@@ -63,6 +63,7 @@ def traffic(request: HttpRequest) -> HttpResponseBase:
         if (priced_gib := total.egress_gib - total.unpriced_gib) > DUST
         else None,
         "sent_gib": sum(sent.values()) / GIB if sent else None,
+        "sent_since": selectors.first_day_sent(*scope.period) if sent else None,
         **{"groups": [*groups], "by": by, "unit": unit, "host_period": host_period},
         "chart": egress_chart(
             scope, by, colours, unusual, organisation_of(request).currency if unit == "cost" else None

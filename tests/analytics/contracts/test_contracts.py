@@ -87,6 +87,13 @@ def test_commitments_show_what_is_used_and_what_expires():
     assert (spend.spent, spend.shortfall, spend.term.state) == (960 * 10**6, 540 * 10**6, "expiring")
 
 
+def test_what_orders_leave_is_no_shortfall_until_the_end_is_near():
+    load("contracts", "contract,vendor,start,end,committed_spend\nmsa,Acme,2025-01-01,2027-01-01,1000")
+    load("orders", "order,contract,model,chips,ordered,value\npo,msa,h100,8,2026-01-01,900")
+    [early], [late] = spendings(TODAY), spendings(date(2026, 12, 1))
+    assert (early.remaining, early.shortfall, late.shortfall) == (100 * 10**6, None, 100 * 10**6)
+
+
 def test_a_shortfall_follows_the_recent_pace_of_bills():
     load("contracts", "contract,vendor,start,end,committed_spend\ncloud,cloud,2025-01-01,2026-02-10,1000")
     given.rate(1, terms="committed", chips=1, start="2026-01-01", end="2026-01-31")

@@ -62,7 +62,8 @@ def test_the_pages_show_the_figures_their_costs_and_the_history_of_signals():
     sync()
     admin = signed_in()
     [row] = table_of(admin.get("/budgets"), "budgets")
-    assert list(row.values())[3:] == ["Conserve", "$200.00", "$100.00", "$25.00", "$75.00", "$315.00"]
+    assert (row["Signal"], row["Period"]) == ("Conserve", "January 2026")
+    assert list(row.values())[5:] == ["$200.00", "$100.00", "$25.00", "$75.00", "$315.00"]
     assert "$100.00" in text_of(admin.get(link_of(admin.get("/budgets"), "$100.00")))
     assert table_of(admin.get("/"), "budgets") == [row]
     assert csv_of(admin.get("/budgets?download=budgets"))[0]["Remaining"] == "75.000000"

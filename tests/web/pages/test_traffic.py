@@ -40,6 +40,7 @@ def test_an_interface_counter_alone_is_traffic_and_is_cut_at_the_periods_ends():
     page = signed_in().get("/traffic?first=2026-01-02&last=2026-01-09")
 
     assert [(row["Host"], row["Sent, GiB"]) for row in table_of(page, "hosts")] == [("b", "120"), ("a", "24")]
+    assert "Only hosts that report, since 2 Jan 2026" in text_of(page)
     assert "Billed as egress — No destination is known" in text_of(page)
 
 
