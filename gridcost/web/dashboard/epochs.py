@@ -3,7 +3,7 @@
 from django.urls import reverse
 
 from gridcost.accounts.models import Team
-from gridcost.analytics.workloads import Workload, workloads_in
+from gridcost.analytics.workloads import workloads_in
 from gridcost.web.addresses import address
 from gridcost.web.columns import Money, Number, Text
 from gridcost.web.scope import Scope
@@ -14,16 +14,12 @@ def epochs_table(scope: Scope, team: Team | None, most: int) -> Table:
     """The workloads whose epochs have a cost, the largest spend first."""
     priced = [each for each in workloads_in(*scope.period, team) if each.cost_per_epoch is not None]
     columns = [
-        Text("Workload", "name", lambda each: _page("curves", each)),
+        Text("Workload", "name", lambda each: address(reverse("curves"), {"workload": each.name})),
         Number("Runs", "runs", on_page=False),
         Number("Epochs", "epochs", on_page=False),
         Text("Cheapest on", lambda each: each.cheapest and (each.cheapest.setup.pool or each.cheapest.setup.model)),
         Money("Lowest", lambda each: each.cheapest and each.cheapest.cost_per_epoch),
-        Money("Average", "cost_per_epoch", lambda each: _page("scorecards", each)),
+        Money("Average", "cost_per_epoch", lambda each: scope.url("workloads")),
     ]
     empty = "No run with a workload and epochs ended in this period. Import epochs, or report them with the client."
     return Table("epochs", columns, priced, empty=empty, page_size=most, more=scope.url("workloads"))
-
-
-def _page(name: str, workload: Workload) -> str:
-    return address(reverse(name), {"workload": workload.name})

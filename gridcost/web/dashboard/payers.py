@@ -43,8 +43,12 @@ class Payers:
         return self.changes.get(None)
 
     @property
+    def compared_scope(self) -> Scope:
+        return self.scope.during(self.compared)
+
+    @property
     def against(self) -> str:
-        return f"{self.compared.previous()}{'' if self.compared == self.scope.period else ', by whole days'}"
+        return f"{self.compared.previous()}{'' if self.compared == self.scope.period else ' (whole days)'}"
 
     def table(self, *details: Column, charted: bool = False, shown: Sequence[str] = ()) -> Table:
         """`details` follow the name."""

@@ -60,7 +60,10 @@ def waste_of(scope: Scope, team: Team | None, payers: Sequence[Line], currency: 
     parts, spent = parts_in(*scope.period, team), Totals.of(line.figures for line in payers)
     rounded, places = money_rounded([line.figures.amount for line in payers], spent.amount, currency)
     lost = round_together([parts.amounts[part] for part in FRUITLESS], MICROS // 10**places) if parts.covered else []
-    causes = [Cause(PARTS[part], amount, scope.url("workloads")) for part, amount in zip(FRUITLESS, lost, strict=False)]
+    causes = [
+        Cause(PARTS[part], amount, f"{scope.url('workloads')}#parts")
+        for part, amount in zip(FRUITLESS, lost, strict=False)
+    ]
     if team is None and spent.amount:
         idle = sum(
             amount for line, amount in zip(payers, rounded, strict=True) if ("use", Use.IDLE) in line.key.filters
@@ -71,7 +74,7 @@ def waste_of(scope: Scope, team: Team | None, payers: Sequence[Line], currency: 
 
 def savings_table(report: SavingsReport, most: int, more: str) -> Table:
     """The largest finding of each kind, so that one kind does not fill the table."""
-    counted = report.savings.filter(overlaps="").order_by("kind", "pk").distinct("kind")
+    counted = report.savings.filter(headline=True, overlaps="").order_by("kind", "pk").distinct("kind")
     columns = [
         Text("Kind", lambda each: each.kind.capitalize()),
         Text("Largest case", "subject", lambda each: evidence_url(each, Period(report.start, report.end))),

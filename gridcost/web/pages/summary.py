@@ -13,9 +13,11 @@ from gridcost.analytics.savings.reports import savings_report
 from gridcost.clock import month_of
 from gridcost.errors import Refused
 from gridcost.ledger.models import ClosedMonth
+from gridcost.ledger.reconciliation.selectors import months_billed, reconciliation
 from gridcost.ledger.selectors import days_with_cost
 from gridcost.policy.rules import Signal
 from gridcost.storage import snapshot
+from gridcost.web import periods
 from gridcost.web.access import requires
 from gridcost.web.budgets.reading import standings_of, tightest_first
 from gridcost.web.context import organisation_of
@@ -30,7 +32,7 @@ from gridcost.web.scope import Scope
 
 # What one sheet has room for.
 MOST_TEAMS, MOST_WORKLOADS, MOST_SAVINGS = 6, 8, 5
-_SMALL = {"height": 190, "legend": {"font": {"size": 10}, "traceorder": "normal"}}
+_SMALL = {"height": 215, "legend": {"font": {"size": 10}, "traceorder": "normal"}}
 
 
 @requires(Permission.READ_ALL)
@@ -44,12 +46,14 @@ def summary(request: HttpRequest) -> HttpResponseBase:
         report, no_report = savings_report(*scope.period, None, now, organisation.zone), ""
     except Refused as refusal:  # The rest of the sheet holds for any period.
         report, no_report = None, str(refusal)
+    month = periods.month(scope.period.start)
     history = scope.during(_year_to(scope.period))
     chart = trend(history, "component", currency, grain="month")[1]
     context = {
         "scope": scope,
         "now": now,
         "is_closed": _is_closed(scope.period),
+        "bills": reconciliation(month.start) if scope.period == month and month.start in months_billed() else None,
         "payers": payers,
         "payers_table": payers.table(),
         "outlook": outlook,

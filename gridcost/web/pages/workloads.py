@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import Any
 
 from django.http import HttpRequest, HttpResponseBase
@@ -11,14 +11,15 @@ from django.utils.html import format_html
 
 from gridcost.accounts.roles import Permission
 from gridcost.analytics import summaries
+from gridcost.analytics.parts import PARTS
 from gridcost.analytics.results import Result
-from gridcost.analytics.workloads import TREND_WEEKS, Trend, Workload, trends, workloads_in
+from gridcost.analytics.workloads import TREND_WEEKS, Parts, Trend, Workload, parts_in, trends, workloads_in
 from gridcost.ledger.figures import Totals
 from gridcost.storage import snapshot
 from gridcost.web import formats
 from gridcost.web.access import requires
 from gridcost.web.addresses import address
-from gridcost.web.columns import Change, Column, Cost, Money, Number, Text
+from gridcost.web.columns import Change, Column, Cost, Money, Number, Share, Text
 from gridcost.web.downloads import render_page
 from gridcost.web.navigation import Link, Section
 from gridcost.web.scope import Scope
@@ -73,6 +74,7 @@ def workloads(request: HttpRequest) -> HttpResponseBase:
         "scope": scope,
         "earlier": earlier,
         "weeks": TREND_WEEKS,
+        "parts": _parts_table(parts_in(*period, team)),
         "summarising": summaries.pending(),
         "workloads": _table(found, trends(period, earlier, team), scope),
     }
@@ -114,6 +116,16 @@ def _epoch_on(which: str, result: Callable[[Workload], Result | None], link: Cal
         return found.cost_per_epoch if (found := result(each)) else None
 
     return [EpochCost(f"{which} epoch", cost, link, hardware=hardware), Text(f"{which} on", hardware, on_page=False)]
+
+
+def _parts_table(parts: Parts) -> Table:
+    columns = [
+        Text("Part", itemgetter(0)),
+        Share("Share", lambda row: row[1] / parts.covered if parts.covered else None),
+        Money("Cost", itemgetter(1)),
+    ]
+    rows = [(PARTS[name], amount) for name, amount in parts.amounts.items() if amount]
+    return Table("parts", columns, rows, ("Total", parts.covered))
 
 
 urlpatterns = [path("workloads", workloads, name="workloads")]

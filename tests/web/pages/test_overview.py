@@ -64,6 +64,7 @@ def test_it_says_what_was_spent_and_wasted_and_what_an_epoch_costs(grid):
     assert table_of(page, "epochs") == [
         {"Workload": "resnet", "Cheapest on": "owned", "Lowest": "$8.00", "Average": "$10.57"}
     ]
+    assert column(signed_in().get(link_of(page, "Lost work")), "parts", "Part", "Cost")["Lost work"] == "$10.00"
     assert "known only for the 82% of jobs’ cost that has epochs" in text_of(page)
 
 
@@ -91,7 +92,7 @@ def test_with_a_budget_it_forecasts_the_budgets_period(steady):
 
 def test_a_day_that_is_not_over_does_not_look_like_a_fall(steady):
     page = signed_in().get("/?first=2026-01-01&last=2026-01-11")
-    assert answers(page)["Spent"] == ("$100.00", "0% on 1 Dec to 10 Dec 2025, by whole days")
+    assert answers(page)["Spent"] == ("$100.00", "0% on 1 Dec to 10 Dec 2025")
     assert answers(signed_in().get("/?first=2026-01-11"))["Spent"][1] == "Nothing earlier to compare with"
 
 
