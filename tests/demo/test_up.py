@@ -8,7 +8,6 @@ from gridcost.demo.budgets import GRANT
 from gridcost.demo.grid import HOSTS, HOT_RACK
 from gridcost.demo.lanes import IDLE_POOL, LEAKING, STARVED
 from tests.support.live import eventually
-from tests.web.sweep import *  # noqa: F403
 
 TODAY = datetime.now(UTC).date()
 RECENT = {"start": TODAY - timedelta(days=29), "end": TODAY + timedelta(days=1)}
@@ -116,3 +115,7 @@ def test_the_ledger_verifies_and_nothing_has_failed(demo):
     assert demo.run("verify").returncode == 0
     assert "Traceback" not in demo.output
     assert "try again" not in demo.output
+
+
+# Last, since the tests above watch the first minutes.
+from tests.web.sweep import *  # noqa: E402, F403

@@ -9,6 +9,7 @@ from zipfile import ZipFile
 import psycopg
 import pytest
 from click.testing import CliRunner
+from django.conf import settings
 from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 
@@ -170,8 +171,8 @@ def test_another_programs_database_is_never_replaced(backup, empty):
     assert "another program's tables" in gridcost("restore", backup, "--replace").stderr
 
 
-def test_a_key_from_the_environment_is_never_written_and_must_match(full, backup, tmp_path, monkeypatch):
-    monkeypatch.setattr("django.conf.settings.SECRET_KEY", "from the environment")
+def test_a_key_from_the_environment_is_never_written_and_must_match(full, backup, tmp_path):
+    settings.SECRET_KEY = "from the environment"  # `full` puts it back.
 
     assert "needs your GRIDCOST_SECRET_KEY" in gridcost("backup", tmp_path / "keyless").stdout
     assert b"from the environment" not in (tmp_path / "keyless").read_bytes()
@@ -210,9 +211,9 @@ def test_a_database_that_only_commands_have_touched_is_empty(backup, empty, tmp_
     assert gridcost("restore", backup).exit_code == 0
 
 
-def test_another_installations_backup_is_never_replaced(full, tmp_path, monkeypatch):
+def test_another_installations_backup_is_never_replaced(full, tmp_path):
     gridcost("backup", tmp_path / "nightly")
     theirs = (tmp_path / "nightly").read_bytes()
-    monkeypatch.setattr("django.conf.settings.SECRET_KEY", "of another installation")
+    settings.SECRET_KEY = "of another installation"  # `full` puts it back.
     assert "with another secret key" in gridcost("backup", tmp_path / "nightly").stderr
     assert (tmp_path / "nightly").read_bytes() == theirs

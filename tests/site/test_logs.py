@@ -74,7 +74,8 @@ def test_a_failure_under_a_sign_in_link_is_traced_without_the_link(web, lines, m
 
 
 @pytest.mark.parametrize("form", [logs.Json, logs.Text])
-def test_secrets_that_reach_a_message_or_a_traceback_are_hidden(db, settings, form):
+def test_secrets_that_reach_a_message_or_a_traceback_are_hidden(db, settings, monkeypatch, form):
+    monkeypatch.setenv("GRIDCOST_SECRET_KEY", settings.SECRET_KEY)
     token, attempt = token_create("reports", "finops"), token_of("gc123456-run-bcdfghjk")
     secrets = {token: token[9:], attempt: attempt[-64:], settings.SECRET_KEY: settings.SECRET_KEY}
     secrets |= {"smtp://me:hunter2@mail.example.org": "hunter2", "GET /callback?code=abc123&state=x": "abc123"}

@@ -210,7 +210,6 @@ class Migration(migrations.Migration):
                 ("job", models.TextField()),
                 ("team", models.TextField()),
                 ("workload", models.TextField()),
-                ("host_id", models.BigIntegerField(null=True)),
                 ("entries", models.JSONField()),
                 ("overlaps", models.TextField()),
                 (

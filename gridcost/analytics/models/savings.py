@@ -50,7 +50,6 @@ class Saving(models.Model):
     job = models.TextField()
     team = models.TextField()
     workload = models.TextField()
-    host_id = models.BigIntegerField(null=True)
     entries = models.JSONField()
     theme = models.TextField()
     overlaps = models.TextField()

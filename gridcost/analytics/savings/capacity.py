@@ -66,7 +66,9 @@ def _unused_hosts(owned: Sequence[Host], start: date, end: date, since: datetime
         pool = unused[name].pool
         evidence = f"It ran no job in {(until - since).days} days. This is its support, facility and power alone."
         pot = "pool", pool.name if pool else "", "host", name
-        yield Finding(Kind.RETIRE, name, int(amount), int(amount), evidence, pot, host_id=unused[name].pk)
+        yield Finding(
+            Kind.RETIRE, name, int(amount), int(amount), evidence, pot, entries={"pool": pot[1], "use": Use.IDLE}
+        )
 
 
 def _dearer_than_renting(groups: Groups, owned: Sequence[Host], known: Sequence[Offer]) -> Iterator[Finding]:

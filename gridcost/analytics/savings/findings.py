@@ -35,7 +35,6 @@ class Finding:
     job: str = ""
     team: str = ""
     workload: str = ""  # Whose runs it was compared with.
-    host_id: int | None = None
     entries: Mapping[str, str] = field(default_factory=dict)  # Filters on the ledger's entries behind it.
     theme: str = ""  # What it has in common with others of its kind and team, such as "runs of resnet".
     overlaps: str = ""  # The larger saving that already counts this money.

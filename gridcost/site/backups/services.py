@@ -76,7 +76,7 @@ def _key_to_adopt(backup: Backup, home: Home) -> str | None:
         return None
     embedded = Postgres(home) if _key_is_in(home) else None
     # The home's key stays if it seals the home's own database, and the restore is into another.
-    is_free = embedded and (not embedded.folder.exists() or connection.settings_dict["HOST"] == embedded.socket_folder)
+    is_free = embedded and (not embedded.folder.exists() or _is_database_in(embedded.folder))
     if backup.secret_key and is_free:
         return backup.secret_key
     which = f"what `unzip -p {backup.path} {SECRET_KEY}` prints" if backup.secret_key else "the key that it had"
@@ -84,6 +84,11 @@ def _key_to_adopt(backup: Backup, home: Home) -> str | None:
         f"{backup.path} was taken under another secret key. Set GRIDCOST_SECRET_KEY to {which}. "
         "Or add --new-key, and then enter the secrets of channels and collectors again."
     )
+
+
+def _is_database_in(folder: Path) -> bool:
+    """A long path is given to sockets by a short alias."""
+    return Path(connection.settings_dict["HOST"]).resolve() == folder.resolve()
 
 
 def _target_check(replace: bool) -> None:

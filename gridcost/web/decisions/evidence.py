@@ -14,8 +14,6 @@ def evidence_url(saving: Saving, period: Period) -> str:
         team = saving.team if saving.report.team_id else None
         theme = {"kind": saving.kind, "of": saving.team, "on": saving.theme}
         return address(reverse("savings"), {**period.query, "team": team, **theme})
-    if saving.host_id:
-        return reverse("host", args=[saving.host_id])
     return address(reverse("entries"), {**period.query, **saving.entries})
 
 

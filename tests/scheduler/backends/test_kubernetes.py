@@ -10,7 +10,7 @@ from gridcost.clock import to_ms
 from gridcost.jobs.models import Attempt, Job
 from scheduler.backends.kubernetes.manifests import JOBSETS
 from telemetry.services import LabelledSeries
-from tests.builders import costs, host, rate
+from tests.builders import costs, host, rate, site
 from tests.scheduler.backends.rigs.kubernetes import H100
 from tests.support.live import eventually
 from tests.telemetry.feeds import POWER, feed
@@ -104,6 +104,7 @@ def test_a_job_runs_only_on_the_kind_of_node_whose_price_was_held(bench):
 
 
 def test_pods_go_to_the_plans_hosts_and_their_labels_merge_into_its_attempt(bench):
+    site(electricity_per_kwh=0.1, pue=1)
     for name in ("gpu-1", "gpu-2"):
         host(name, pool="cloud", chips=2, in_service="2020-01-01", life_months=600)
         bench.rig.node(name, {}, {"nvidia.com/gpu": "8"})

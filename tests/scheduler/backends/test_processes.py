@@ -10,7 +10,7 @@ import pytest
 
 from gridcost.jobs.models import Attempt, Job, Source
 from scheduler.tasks import follow
-from tests.builders import host
+from tests.builders import host, site
 from tests.scheduler.driving import pool
 from tests.support.live import eventually
 
@@ -20,6 +20,7 @@ on_slurm = pytest.mark.parametrize("bench", ["slurm"], indirect=True)
 
 
 def owned(bench, name="desk"):
+    site(electricity_per_kwh=0.1, pue=1)
     host(name, pool="cloud", chips=4, in_service="2020-01-01", life_months=600)
 
 
