@@ -3,6 +3,7 @@
 uv run python -m benchmarks.pages [HOME] [--only REGEX]
 """
 
+import gc
 import os
 import re
 import statistics
@@ -32,7 +33,7 @@ class Timing(NamedTuple):
 @click.command()
 @click.argument("home", required=False, type=click.Path(exists=True, path_type=Path))
 @click.option("--only", default="", help="A regular expression that what is timed must match, as the tables name it.")
-@click.option("--seconds", default=0.8, help="How long an address is asked for, again and again.")
+@click.option("--seconds", default=2.0, help="How long an address is asked for, again and again.")
 @click.option("--cap", default=5.0, help="The seconds after which a page or route is given up on.")
 def main(home: Path | None, only: str, seconds: float, cap: float) -> None:
     """On the grid that benchmarks.scale made in HOME, or else on the demo."""
@@ -52,6 +53,7 @@ def main(home: Path | None, only: str, seconds: float, cap: float) -> None:
         commands = (pages_chores.command_timed(installation, *c) for c in pages_chores.commands(only) if wanted(c[0]))
         _table(("Seconds", "Peak MB", "Command"), commands)
         visitors = pages_addresses.Visitors(installation.up() if home else installation, cap)
+        gc.disable()  # A pause of this process would be counted as the server's.
         timings = (_timed(name, call, seconds) for name, call in visitors.requests() if wanted(name))
         _table(("p95, ms", "Median", "Requests", "Address"), timings)
         transfers = pages_chores.transfers(installation.client())

@@ -23,6 +23,15 @@ hypothesis.settings.register_profile(
 hypothesis.settings.load_profile("seeded")
 
 
+# These take minutes. Begun last, one would leave the other processes with nothing to do.
+LONGEST = ["demo/test_up.py", "backends/test_contract.py", "site/test_install.py", "site/test_faults.py"]
+LONGEST += ["scheduler/test_racing.py", "backends/test_training.py", "web/test_browser.py", "test_live_telemetry.py"]
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: not str(item.path).endswith(tuple(LONGEST)))
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     return failed_if_skipped((yield))

@@ -30,3 +30,4 @@ with mock.patch.dict(os.environ, GRIDCOST_OIDC_ISSUER="http://localhost"):
 OIDC_ISSUER = ""
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+WHITENOISE_AUTOREFRESH = True  # Otherwise every new test client lists every static file.

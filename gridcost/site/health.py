@@ -28,7 +28,8 @@ def healthz(request: HttpRequest) -> JsonResponse:
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
     unknown_name = "GridCost does not answer to this name. If it should, set GRIDCOST_URL to this address."
-    detail = unknown_name if isinstance(exception, DisallowedHost) else "The request is malformed, or too large."
+    malformed = "The request is malformed, or has too many parts, or too large a body."
+    detail = unknown_name if isinstance(exception, DisallowedHost) else malformed
     return _told(request, 400, detail, {})
 
 

@@ -43,9 +43,6 @@ class PageMiddleware:
             allowed = response.get("Allow", "")
             detail = f"This route takes {allowed}, not {request.method}."
             return JsonResponse({"detail": detail}, status=405, headers={"Allow": allowed})
-        if response.status_code == 400 and response["Content-Type"].startswith("text/html"):  # Django's own.
-            detail = "The request is malformed, or has too many parts, or too large a body."
-            return JsonResponse({"detail": detail}, status=400)
         return response
 
     def _page(self, request: HttpRequest) -> HttpResponseBase:

@@ -9,13 +9,16 @@ AXE = Path(os.environ.get("AXE_CORE", "/var/cache/gridcost-ci-axe/node_modules/a
 
 
 def serious_findings(page, *only):
-    """What axe-core rates as serious or critical, by `only` these rules if any are named."""
+    """What axe-core rates as serious or critical, by `only` these rules if any are named.
+
+    A chart is one image with a description, so the thousands of shapes inside it are passed over.
+    """
     if not AXE.exists():
         pytest.skip("needs the path of axe.min.js in AXE_CORE")
     if not page.evaluate("'axe' in window"):
         page.evaluate(AXE.read_text())  # A script tag would be refused by the content security policy.
     options = {"resultTypes": ["violations"], **({"runOnly": list(only)} if only else {})}
-    violations = page.evaluate("async options => (await axe.run(options)).violations", options)
+    violations = page.evaluate("async options => (await axe.run({exclude: ['.plot']}, options)).violations", options)
     return [
         f"{page.url}: {violation['id']}: {node['html'][:200]}"
         for violation in violations

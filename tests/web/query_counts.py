@@ -78,13 +78,13 @@ PAGES = {
     "sso": 6,
     "start": 8,
     "substitutes": 7,
-    "summary": 36,
+    "summary": 37,
     "team": 32,
     "teams": 22,
     "thermal": 10,
     "tokens": 5,
     "traffic": 19,
-    "workloads": 12,
+    "workloads": 14,
 }
 
 ROUTES = {

@@ -26,7 +26,7 @@ from gridcost.storage import locked
 LEFT_OUT = ("django_session", "site_heartbeat")
 # Migrating and timers fill these, so their rows are nobody's data.
 _BOOKKEEPING = {"auth_permission", "django_content_type", "django_migrations", "telemetry_generation", *LEFT_OUT}
-_BOOKKEEPING |= {"analytics_savingsreport", "analytics_synccount", "ledger_books", "plant_survey"}
+_BOOKKEEPING |= {"analytics_savingsreport", "analytics_synccount", "ledger_books", "plant_survey", "plant_unsurveyed"}
 _OTHERS = """SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND usename = current_user
     AND backend_type = 'client backend' AND pid <> pg_backend_pid()"""
 

@@ -3,6 +3,8 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 
 from gridcost.accounts.models import AuditEvent
+from gridcost.ledger import posting
+from gridcost.plant.survey import survey
 from gridcost.web.monitoring.mapping_forms import QUANTITIES
 from telemetry.intake.mappings import MAPPABLE
 from telemetry.models import Mapping
@@ -44,9 +46,11 @@ def test_dropped_metrics_are_offered_with_the_likely_first_until_they_are_mapped
 def test_a_mapped_pdus_outlets_add_up_to_its_racks_energy(admin):
     start_from(admin, "Rack PDU power", metric="pdu_watts", subject_label="cabinet")
     feed(*(series("pdu_watts", every(60, 0, 2 * HOUR), 1500, cabinet="r7", outlet=outlet) for outlet in (1, 2)))
+    posting.sync()
+    survey()
 
-    [rack] = table_of(admin.get("/thermal?first=2026-01-01&last=2026-01-01"), "places")
-    assert (rack["Name"], rack["kWh in the period"], rack["Power now, kW"]) == ("r7", "6", "—")
+    [rack] = table_of(admin.get("/racks?first=2026-01-01&last=2026-01-01"), "racks")
+    assert (rack["Rack"], rack["Own meter’s kWh"], rack["Peak kW"]) == ("r7", "6", "3")
 
 
 def test_mapped_egress_is_billed(admin):
