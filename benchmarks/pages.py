@@ -56,7 +56,7 @@ def main(home: Path | None, only: str, seconds: float, cap: float) -> None:
         gc.disable()  # A pause of this process would be counted as the server's.
         timings = (_timed(name, call, seconds) for name, call in visitors.requests() if wanted(name))
         _table(("p95, ms", "Median", "Requests", "Address"), timings)
-        transfers = pages_chores.transfers(installation.client())
+        transfers = pages_chores.transfers(visitors.api())
         _table(("Seconds", "MB", "Export or import"), (call(name) for name, call in transfers if wanted(name)))
 
 

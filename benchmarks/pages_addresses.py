@@ -77,6 +77,10 @@ class Visitors:
             if (address in plain or "sort=" in address or "by=job" in address) and self._is_for_engineers(address):
                 yield f"`{address}` as an engineer", partial(self._fault, self._engineer, address)
 
+    def api(self) -> httpx.Client:
+        """The admin's client of the REST API, which waits for as long as an export takes."""
+        return httpx.Client(base_url=self._url + API, headers=self._admin.headers, timeout=None, trust_env=False)
+
     def _is_for_engineers(self, address: str) -> bool:
         path = address.partition("?")[0]
         if path.startswith(API):

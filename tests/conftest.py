@@ -14,6 +14,7 @@ from tests import settings as test_settings
 from tests.support.live import Installation
 
 pytest_plugins = ["tests.support.browser", "tests.support.demo"]
+pytest.register_assert_rewrite("tests.web.sweep")
 
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
 

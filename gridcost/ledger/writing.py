@@ -15,7 +15,7 @@ from gridcost.ledger.figures import FIGURES
 from gridcost.ledger.models import Entry, UnknownJob
 from gridcost.ledger.rows import EntryKey, EntryRow
 from gridcost.ledger.totals import day_totals_write, job_totals_write
-from gridcost.storage import among, copy_rows
+from gridcost.storage import copy_rows
 
 ENTRY_COLUMNS = (*EntryKey._fields, "rate", "overclaimed", "quantity", *FIGURES, "corrects")
 _DAY, _JOB = map(ENTRY_COLUMNS.index, ("day", "job"))
@@ -42,7 +42,8 @@ def rows_replace(old: QuerySet[Any], columns: Sequence[str], new: Iterable[Row])
     """Write only the difference, and return its rows: those that went, and those that came."""
     gone, added = _differences(_stored(old, columns), new)
     if gone:
-        old.filter(pk__in=among(gone)).delete()
+        # Not `among`: PostgreSQL takes a day that it has yet to analyse for empty, and would try each id on each row.
+        old.filter(pk__in=list(gone)).delete()
     if added:
         copy_rows(old.model, columns, added)
     return [*gone.values(), *added]

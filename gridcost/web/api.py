@@ -41,6 +41,10 @@ class _API(NinjaAPI):
         return document
 
 
+class _Reference(Swagger):
+    template = "api/reference.html"
+
+
 api = _API(
     title="GridCost",
     version=version("gridcost"),
@@ -50,7 +54,8 @@ api = _API(
     ),
     urls_namespace=NAMESPACE,
     auth=_undeclared,
-    docs=Swagger(settings={"validatorUrl": None}),  # The default validator is another host.
+    # The default validator is another host, and a deep link is a link inside a button, which a screen reader cannot reach.
+    docs=_Reference(settings={"validatorUrl": None, "deepLinking": False}),
 )
 # A job's name can hold slashes, so the route that ends in one would also match any other below /jobs/. It goes last.
 for router in sorted(contributions("router"), key=lambda each: "/jobs/{text:job}" in each.path_operations):

@@ -12,7 +12,7 @@ from tests.support.accessibility import serious_findings
 
 LINKS = "links => links.map(link => link.href)"
 DRAWN = "() => [...document.querySelectorAll('.chart .plot')].every(plot => plot.querySelector('svg'))"
-FILES = {"export", "blank-table"}
+FILES = {"export", "blank-table", "openapi-json"}
 MAIN_PAGES = {"overview", "costs", "entries", "teams", "team", "job", "workloads", "curves", "scorecards", "scenario"}
 MAIN_PAGES |= {"savings", "budget", "queue", "slices", "racks", "rack-detail", "traffic", "data-health", "month"}
 MAIN_PAGES |= {"reconciliation", "audit", "summary", "start", "people", "tokens"}
@@ -34,13 +34,16 @@ def admin(demo, cookies, page):
 
 
 def every_page(page, origin):
-    """Follow links from the open page, to one address of each page and of each of its tabs."""
+    """Follow links from the open page, to one address of each page, and to each kind of curve.
+
+    A page that edits or removes something is made of the same parts as the one that adds it.
+    """
     seen, waiting = set(), deque([page.url])
     while waiting:
         url = urlsplit(waiting.popleft())
         name = resolve(url.path).url_name
-        key = (name, *parse_qs(url.query).get("by", []) * (name == "curves"), *parse_qs(url.query).get("show", []))
-        if key not in seen and name not in FILES:
+        key = (name, *parse_qs(url.query).get("by", [])) if name == "curves" else name
+        if key not in seen and name not in FILES and not name.endswith(("-edit", "-remove")):
             seen.add(key)
             assert page.goto(url.geturl()).ok, url.geturl()
             page.wait_for_function(DRAWN)

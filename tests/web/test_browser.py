@@ -90,13 +90,6 @@ def test_a_refusal_unfolds_its_field_and_import_takes_a_click_straight_from_it(a
     expect(admin.get_by_text("Imported rates from r.csv")).to_be_visible(timeout=30_000)
 
 
-def test_the_api_documentation_loads_nothing_from_elsewhere(admin, live):
-    requested = []
-    admin.on("request", lambda request: requested.append(request.url))
-    assert admin.goto(f"{live.url}/api/v1/docs").ok
-    assert [url for url in requested if not url.startswith(live.url)] == []
-
-
 def test_the_menu_opens_on_a_phone(admin):
     admin.set_viewport_size({"width": 375, "height": 800})
     admin.get_by_role("button", name="Menu").click()

@@ -33,10 +33,13 @@ def savings_report(start: date, end: date, team: Team | None, now: datetime, zon
     report = _latest(start, end, team)
     if report and is_current(report, now):
         return report
+    is_asked = _reports(start, end, team).filter(worked_out_at=None).exists()
+    if report and is_asked:  # Counting the jobs again would only say the same.
+        return report
     many = jobs_judged(midnight(start - LOOK_BACK, zone), midnight(end, zone), team, now)[AT_ONCE:].exists()
     if not (many or summaries.pending()):
         return _work_out(start, end, team, now, zone)
-    if not _reports(start, end, team).filter(worked_out_at=None).exists():
+    if not is_asked:
         _ask(start, end, team, now, zone)
     return report
 
