@@ -54,7 +54,7 @@ api = _API(
     ),
     urls_namespace=NAMESPACE,
     auth=_undeclared,
-    # The default validator is another host, and a deep link is a link inside a button, which a screen reader cannot reach.
+    # The default validator is another host, and deep links sit inside buttons, out of a screen reader's reach.
     docs=_Reference(settings={"validatorUrl": None, "deepLinking": False}),
 )
 # A job's name can hold slashes, so the route that ends in one would also match any other below /jobs/. It goes last.

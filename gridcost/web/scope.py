@@ -88,6 +88,10 @@ class Scope:
     def costs(self, *group_by: str, spread_idle: bool = False) -> selectors.Costs:
         return selectors.costs(*self.period, group_by, self.where, spread_idle=spread_idle)
 
+    def is_on_record(self) -> bool:
+        """Whether its costs go back to the period's start. If not, a total of the period is too low to compare with."""
+        return _last_day(self.where, before=self.period.start + DAY) is not None
+
     def narrowed(self, **filters: str) -> "Scope":
         return replace(self, chosen={**self.chosen, **filters})
 

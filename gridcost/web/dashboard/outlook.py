@@ -36,9 +36,9 @@ def outlook_of(team: Team | None, in_force: Iterable[Standing]) -> Standing:
 def outlook_chart(standing: Standing, costs: scope.Scope) -> Chart:
     """Spending so far and its forecast, over the line that the period before drew."""
     chart, earlier = cumulative_chart(standing), periods.Period(standing.start, standing.end).previous()
-    daily = {row.keys["day"]: row.figures.amount for row in costs.during(earlier).costs("day").rows}
-    if not daily:
+    if not costs.during(earlier).is_on_record():
         return chart
+    daily = {row.keys["day"]: row.figures.amount for row in costs.during(earlier).costs("day").rows}
     x = list(days(standing.start, standing.end))
     y = [total / MICROS for total in accumulate(daily.get(day, 0) for day in days(*earlier))][: len(x)]
     before = chart.traces[0] | {"name": str(earlier), "x": x[: len(y)], "y": y, "mode": "lines", "showlegend": True}

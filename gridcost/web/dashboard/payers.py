@@ -29,7 +29,7 @@ class Payers:
         """Beyond the `most` largest, the rest share a line."""
         group, compared = "project" if "team" in scope.where else "team", _before_today(scope.period)
         ranked, changes = lines(scope, group), {}
-        if compared.start < compared.end:
+        if compared.start < compared.end and scope.during(compared.previous()).is_on_record():
             after = ranked if compared == scope.period else lines(scope.during(compared), group)
             changes = _changes(lines(scope.during(compared.previous()), group), after)
         return cls(scope, group, abridged(scope, ranked, most) if most else ranked, compared, changes)

@@ -96,6 +96,11 @@ def test_a_day_that_is_not_over_does_not_look_like_a_fall(steady):
     assert answers(signed_in().get("/?first=2026-01-11"))["Spent"][1] == "Nothing earlier to compare with"
 
 
+def test_a_period_from_before_the_books_began_is_not_compared_with(steady):
+    page = signed_in().get("/?first=2025-12-12&last=2026-01-10")
+    assert answers(page)["Spent"] == ("$300.00", "Nothing earlier to compare with")
+
+
 def test_matters_come_most_urgent_first_and_go_once_seen_to(steady):
     given.job("runaway", "2026-01-09", chips=200)
     budget(100)

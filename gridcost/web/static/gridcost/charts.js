@@ -39,7 +39,7 @@ function coloured(figure, element) {
 async function draw(element) {
   const { data, layout } = JSON.parse(element.querySelector("script").textContent);
   const xaxis = { ...AXIS, showgrid: false, zeroline: false, ...layout.xaxis };
-  const yaxis = { ...AXIS, gridcolor: "--line", showline: false, rangemode: "tozero", ...layout.yaxis };
+  const yaxis = { ...AXIS, gridcolor: "--line", ticklabelstandoff: 6, showline: false, rangemode: "tozero", ...layout.yaxis };
   const figure = coloured({ data, layout: { ...LAYOUT, ...layout, xaxis, yaxis } }, element);
   await loadPlotly();
   const config = { displayModeBar: false, responsive: true };
