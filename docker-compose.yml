@@ -33,11 +33,6 @@ x-gridcost: &gridcost
     GRIDCOST_OIDC_GROUPS_CLAIM: ${GRIDCOST_OIDC_GROUPS_CLAIM:-}
     GRIDCOST_URL: ${GRIDCOST_URL:-http://127.0.0.1:8000}
     # Single sign-on, if .env sets it.
-    GRIDCOST_OIDC_ISSUER: ${GRIDCOST_OIDC_ISSUER:-}
-    GRIDCOST_OIDC_CLIENT_ID: ${GRIDCOST_OIDC_CLIENT_ID:-}
-    GRIDCOST_OIDC_CLIENT_SECRET: ${GRIDCOST_OIDC_CLIENT_SECRET:-}
-    GRIDCOST_OIDC_SCOPES: ${GRIDCOST_OIDC_SCOPES:-}
-    GRIDCOST_OIDC_GROUPS_CLAIM: ${GRIDCOST_OIDC_GROUPS_CLAIM:-}
   depends_on:
     migrate: {condition: service_completed_successfully}
     redis: {condition: service_healthy}
