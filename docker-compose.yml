@@ -32,7 +32,6 @@ x-gridcost: &gridcost
     GRIDCOST_OIDC_SCOPES: ${GRIDCOST_OIDC_SCOPES:-}
     GRIDCOST_OIDC_GROUPS_CLAIM: ${GRIDCOST_OIDC_GROUPS_CLAIM:-}
     GRIDCOST_URL: ${GRIDCOST_URL:-http://127.0.0.1:8000}
-    # Single sign-on, if .env sets it.
   depends_on:
     migrate: {condition: service_completed_successfully}
     redis: {condition: service_healthy}
