@@ -63,9 +63,16 @@ def venv():
         yield Path(folder, "venv")
 
 
-@pytest.fixture(params=[wheel, git_url])
-def installed(request, venv, tmp_path):
-    run("uv", "pip", "install", "--python", venv, "--reinstall-package", "gridcost", request.param(tmp_path))
+def install(venv, source):
+    """Returns each file that was installed, with its digest."""
+    run("uv", "pip", "install", "--python", venv, "--reinstall-package", "gridcost", source)
+    (record,) = venv.glob("lib/*/site-packages/gridcost-*.dist-info/RECORD")
+    return sorted(line for line in record.read_text().splitlines() if "dist-info/" not in line)
+
+
+@pytest.fixture
+def installed(venv, tmp_path):
+    install(venv, wheel(tmp_path))
     folder = Path(tempfile.mkdtemp(dir=venv.parent))
     env = {"HOME": str(folder), "GRIDCOST_CACHE": str(program("postgres").parents[2])}
     with Installation(folder, program=[venv / "bin" / "gridcost"], env=env, **ordinary_user(folder)) as installation:
@@ -92,3 +99,7 @@ def test_an_installed_gridcost_serves_its_pages_and_prices_the_example(installed
     assert "Traceback" not in installed.output
     assert installed.stop() == 0
     assert installed.processes() == []
+
+
+def test_a_git_url_installs_what_the_wheel_does(venv, tmp_path):
+    assert install(venv, git_url(tmp_path)) == install(venv, wheel(tmp_path / "dist")) != []

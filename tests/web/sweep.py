@@ -1,5 +1,6 @@
-"""Every page of the demo, in a real browser. tests/demo/test_up.py runs these, so that the demo starts once."""
+"""The demo's pages, in a real browser. tests/demo/test_up.py runs these, so that the demo starts once."""
 
+import os
 import re
 from collections import deque
 from urllib.parse import parse_qs, urlsplit
@@ -15,7 +16,9 @@ DRAWN = "() => [...document.querySelectorAll('.chart .plot')].every(plot => plot
 FILES = {"export", "blank-table", "openapi-json"}
 MAIN_PAGES = {"overview", "costs", "entries", "teams", "team", "job", "workloads", "curves", "scorecards", "scenario"}
 MAIN_PAGES |= {"savings", "budget", "queue", "slices", "racks", "rack-detail", "traffic", "data-health", "month"}
-MAIN_PAGES |= {"reconciliation", "audit", "summary", "start", "people", "tokens"}
+MAIN_PAGES |= {"reconciliation", "audit", "summary", "start", "people", "openapi-view", "tokens", "months", "scenarios"}
+# The other pages are made of the same parts, and would add minutes.
+ALL_PAGES = bool(os.environ.get("GRIDCOST_SWEEP_ALL"))
 
 
 @pytest.fixture(scope="module")
@@ -34,16 +37,13 @@ def admin(demo, cookies, page):
 
 
 def every_page(page, origin):
-    """Follow links from the open page, to one address of each page, and to each kind of curve.
-
-    A page that edits or removes something is made of the same parts as the one that adds it.
-    """
+    """Follow links from the open page, to one address of each page, and to each kind of curve."""
     seen, waiting = set(), deque([page.url])
     while waiting:
         url = urlsplit(waiting.popleft())
         name = resolve(url.path).url_name
-        key = (name, *parse_qs(url.query).get("by", [])) if name == "curves" else name
-        if key not in seen and name not in FILES and not name.endswith(("-edit", "-remove")):
+        key = (name, *parse_qs(url.query).get("by", [])) if name == "curves" and ALL_PAGES else name
+        if key not in seen and name not in FILES and (ALL_PAGES or name in MAIN_PAGES):
             seen.add(key)
             assert page.goto(url.geturl()).ok, url.geturl()
             page.wait_for_function(DRAWN)
@@ -52,7 +52,7 @@ def every_page(page, origin):
             yield name
 
 
-def test_every_page_is_accessible_in_light_and_dark_fits_a_phone_and_needs_no_other_host(demo, admin):
+def test_pages_are_accessible_in_light_and_dark_fit_a_phone_and_need_no_other_host(demo, admin):
     requested, faults, reached = [], [], set()
     admin.on("request", lambda request: requested.append(request.url))
     for name in every_page(admin, demo.url):
