@@ -104,6 +104,13 @@ def killed_and_restarted(site, name):
     eventually(lambda: site.pid(name) not in (0, pid), LONG_S)
 
 
+def child_killed_and_replaced(site, name):
+    parent = psutil.Process(site.pid(name))
+    children = parent.children()
+    children[0].kill()
+    eventually(lambda: {*parent.children()} - {*children}, LONG_S)
+
+
 @contextmanager
 def second_worker(site):
     """As on another machine: nothing restarts it, so it must outlast the servers' failures by itself."""
@@ -147,7 +154,7 @@ def survived(site):
         with users.working():
             all_work_again(site, users)
             for name in ("web-server", "worker", "telemetry-worker"):
-                psutil.Process(site.pid(name)).children()[0].kill()
+                child_killed_and_replaced(site, name)
             for name in ("web-server", "telemetry-worker", "worker", "collectors-worker", "beat", "dispatcher"):
                 killed_and_restarted(site, name)
                 jobs = len(users.jobs)
