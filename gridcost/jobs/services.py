@@ -29,7 +29,7 @@ def attempts_record(records: Sequence[AttemptRecord]) -> Recorded:
     slots: dict[str, list[Slot]] = defaultdict(list)
     for slot in slots_read(Attempt.objects.filter(engine_id__among={record.engine_id for record in records})):
         slots[slot.record.engine_id].append(slot)
-    absorbed: list[Slot] = []
+    absorbed: dict[Slot, Slot] = {}
     targets = [_merge(record, slots[record.engine_id], absorbed) for record in records]
     distinct = dict.fromkeys(targets).keys() - absorbed
     dirty = [slot for slot in dict.fromkeys(targets) if slot in distinct and slot.record != slot.stored]
@@ -50,7 +50,7 @@ def epochs_save(epochs: Sequence[Epoch]) -> Saved[Epoch]:
     return saved
 
 
-def _merge(record: AttemptRecord, slots: list[Slot], absorbed: list[Slot]) -> Slot:
+def _merge(record: AttemptRecord, slots: list[Slot], absorbed: dict[Slot, Slot]) -> Slot:
     matches = [slot for slot in slots if same_attempt(slot.record, record)]
     if not matches:
         slots.append(Slot(record))
@@ -62,5 +62,5 @@ def _merge(record: AttemptRecord, slots: list[Slot], absorbed: list[Slot]) -> Sl
         if other.record.source in (Source.CLIENT, Source.LABELS):
             slot.record = merged(slot.record, other.record)
             slots.remove(other)
-            absorbed.append(other)
+            absorbed[other] = slot
     return slot

@@ -7,14 +7,14 @@ from operator import attrgetter
 from typing import Any
 
 from django.db import connection
-from django.db.models import Max, Min, QuerySet
+from django.db.models import Exists, Max, Min, OuterRef, QuerySet
 
 from gridcost.accounts.models import Team
 from gridcost.fleet.discovery import use_note
 from gridcost.fleet.models import Host, Pool
 from gridcost.fleet.models.changes import Interval
 from gridcost.fleet.services import changes_record, named
-from gridcost.jobs.models import ENDED, Attempt, Egress, Epoch, Holding, Job, Source
+from gridcost.jobs.models import ENDED, Attempt, Egress, Holding, Job, Source
 from gridcost.jobs.records import JOB_LABELS, AttemptRecord, Held
 from gridcost.storage import copy_in, copy_rows, ids_reserve, update_all
 
@@ -65,8 +65,8 @@ def slots_read(attempts: QuerySet[Attempt]) -> Iterator[Slot]:
         yield Slot(record, record, pk)
 
 
-def slots_write(dirty: Sequence[Slot], absorbed: Sequence[Slot]) -> None:
-    """Store the `dirty` attempts, drop the `absorbed` ones, and bring their jobs up to date."""
+def slots_write(dirty: Sequence[Slot], absorbed: Mapping[Slot, Slot]) -> None:
+    """Store the `dirty` attempts, drop those that were `absorbed` by others, and bring their jobs up to date."""
     jobs, summarised = _jobs_write([slot.record for slot in dirty])
     _attempts_write(dirty, jobs)
     _holdings_write([slot for slot in dirty if slot.stored is None or slot.stored.held != slot.record.held])
@@ -75,12 +75,30 @@ def slots_write(dirty: Sequence[Slot], absorbed: Sequence[Slot]) -> None:
     changes_record(interval for slot in dirty for interval in _changed(slot.stored, slot.record))
     changes_record(interval for slot in absorbed for interval in _changed(None, slot.record))
 
-    renamed = {s.stored.job: jobs[s.record.job] for s in dirty if s.stored and s.stored.job != s.record.job}
-    left = Job.objects.filter(name__in=[*renamed, *(slot.record.job for slot in absorbed)])
-    for job in left.filter(name__in=renamed, attempts=None):
-        Epoch.objects.filter(job=job).update(job=renamed[job.name])
+    left = _jobs_left(_successors(dirty, absorbed))
+    jobs_summarise([*(pk for name, pk in jobs.items() if name not in summarised), *left])
+
+
+def _successors(dirty: Sequence[Slot], absorbed: Mapping[Slot, Slot]) -> dict[str, str]:
+    """Each job that has lost an attempt, with the job that has it now, which may be the same."""
+    found = {s.stored.job: s.record.job for s in dirty if s.stored and s.stored.job != s.record.job}
+    for slot, into in absorbed.items():
+        while into in absorbed:
+            into = absorbed[into]
+        if slot.stored:
+            found.setdefault(slot.stored.job, into.record.job)
+    return found
+
+
+def _jobs_left(successors: Mapping[str, str]) -> list[int]:
+    """A job with no attempt left goes, and hands on its epochs. Returns the ids of those that remain."""
+    left = Job.objects.filter(name__in=successors)
+    for job in left.filter(attempts=None):
+        heir = Job.objects.get(name=successors[job.name])
+        known = heir.epochs.filter(number=OuterRef("number"), start=OuterRef("start"))
+        job.epochs.exclude(Exists(known)).update(job=heir)
     left.filter(attempts=None).delete()
-    jobs_summarise([*(pk for name, pk in jobs.items() if name not in summarised), *left.values_list("pk", flat=True)])
+    return list(left.values_list("pk", flat=True))
 
 
 def jobs_summarise(ids: list[int]) -> None:

@@ -72,3 +72,20 @@ def test_every_attempt_follows_its_job_to_a_new_team():
     assert amounts("team") == {"vision": 1}
     job(start="2026-01-20", team="speech")
     assert amounts("team") == {"speech": 2}
+
+
+def test_a_run_that_began_after_a_listing_keeps_its_epochs_when_a_later_listing_spans_it():
+    rate(1)
+    job("train", engine_id="7", state=State.RUNNING)
+    run = job("7", "2026-01-05T14:00", source=Source.CLIENT, held=())
+    epochs(run, [1], "2026-01-05T14:00")
+    job("train", hours=3, engine_id="7")
+    assert (Job.objects.get().name, Epoch.objects.get().job.name) == ("train", "train")
+
+
+def test_an_epoch_that_both_names_of_a_job_have_is_kept_once():
+    rate(1)
+    epochs(job("train", "2026-01-04", engine_id="6"), [1])
+    epochs(job("7", source=Source.CLIENT, held=()), [1, 2], hours=0.5)
+    job("train", engine_id="7")
+    assert sorted(Epoch.objects.values_list("job__name", "number")) == [("train", 1), ("train", 2)]
