@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from math import ceil
 
 from django.db.models import Q, QuerySet
+from django.db.models.functions import Coalesce
 
 from gridcost.jobs.models import ENDED, Holding
 from gridcost.jobs.records import Held
@@ -14,6 +15,7 @@ from scheduler.planner.snapshot import Stock, Use
 
 # Another scheduler's job that has given no sign for this long is taken to have ended.
 EVIDENCE = timedelta(minutes=15)
+POOL = Coalesce("attempt__pool__name", "host__pool__name")  # A holding's. Pod labels name a host, and no pool.
 
 
 def holdings_now(now: datetime) -> QuerySet[Holding]:
@@ -29,7 +31,7 @@ class Occupancy:
         self._unnamed: dict[str, float] = defaultdict(float)
         self._in_pools: dict[tuple[str, str, bool], float] = defaultdict(float)
         self._cores: dict[str, float] = defaultdict(float)
-        fields = "attempt", "attempt__pool__name", "attempt__model", "attempt__terms", "host__name", "chips", "cores"
+        fields = "attempt", POOL, "attempt__model", "attempt__terms", "host__name", "chips", "cores"
         rows = holdings_now(now).values_list(*fields, "devices", "host__purchase_price")
         for attempt, pool, model, terms, host, chips, cores, devices, price in rows:
             if price is not None:

@@ -7,14 +7,13 @@ from datetime import datetime, timedelta
 from math import ceil, inf
 
 from django.db.models import Sum
-from django.db.models.functions import Coalesce
 
 from gridcost.accounts.models import Team
 from gridcost.fleet.catalogue import Catalogue
 from gridcost.fleet.models import DeviceModel, Pool, Terms
 from gridcost.jobs.models import State
 from scheduler.backends.engine import Order
-from scheduler.loading.occupancy import holdings_now
+from scheduler.loading.occupancy import POOL, holdings_now
 from scheduler.loading.plant import Plant
 from scheduler.loading.stocks import SupplyLoader
 from scheduler.models import Launch, Promise
@@ -61,8 +60,7 @@ def maps_of(viewer: Team | None, now: datetime) -> list[PoolMap]:
 
 
 def _held_by_pool(now: datetime) -> dict[str, float]:
-    pool = Coalesce("attempt__pool__name", "host__pool__name")
-    return defaultdict(float, holdings_now(now).values_list(pool).annotate(Sum("chips")))
+    return defaultdict(float, holdings_now(now).values_list(POOL).annotate(Sum("chips")))
 
 
 def _outsiders(stocks: Sequence[Stock], now: datetime) -> Iterator[tuple[str, Claim]]:

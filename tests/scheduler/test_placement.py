@@ -5,7 +5,9 @@ from datetime import timedelta
 import pytest
 
 from gridcost.accounts.models import Team
-from gridcost.jobs.models import State
+from gridcost.fleet.models import Host, Pool
+from gridcost.fleet.services import rows_save
+from gridcost.jobs.models import Source, State
 from scheduler.models import Launch
 from tests.builders import egress_rate, host, job, one, rate, site
 from tests.scheduler.driving import CHECKPOINTS, pool
@@ -107,6 +109,13 @@ def test_chips_that_another_scheduler_is_using_are_not_given_out(grid):
     job("theirs", grid.now - timedelta(hours=1), host="host-0", chips=6, devices=range(6), state=State.RUNNING)
     first, second = grid.start(hardware="h100:2"), grid.start()
     assert (grid.hosts(first), grid.states(second)) == ({"host-0": [6, 7]}, ["queued"])
+
+
+def test_a_pod_on_a_rented_node_counts_against_its_pools_limit(grid):
+    pool(price=2, chips=8)
+    rows_save([Host(name="node", pool=one(Pool, "cloud"))])
+    job("theirs", grid.now - timedelta(hours=1), host="node", chips=6, state=State.RUNNING, source=Source.LABELS)
+    assert grid.states(grid.start(hardware="h100:2"), grid.start()) == ["running", "queued"]
 
 
 def test_a_running_jobs_chips_stay_claimed_when_its_host_changes_pool(grid):
