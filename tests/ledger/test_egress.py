@@ -1,10 +1,14 @@
 from decimal import Decimal
+from importlib import import_module
 
 import pytest
+from django.db import connection
 
+from gridcost.fleet.models import Change
+from gridcost.jobs.models import Source
 from telemetry.models import Mapping
 from telemetry.services import mapping_save
-from tests.builders import amounts, costs, egress, egress_rate, host, job, rate, total
+from tests.builders import amounts, at, costs, egress, egress_rate, host, job, rate, total
 from tests.telemetry.feeds import DAY, HOUR, every, feed, series
 
 pytestmark = pytest.mark.django_db
@@ -90,3 +94,41 @@ def test_a_pods_metered_egress_is_its_own_and_late_bytes_move_later_days_through
     assert amounts("job", component="egress") == {"sender": 20}
     gib_an_hour(day=2, hours=10)
     assert amounts("job", component="egress") == {"sender": 10, "": 20}
+
+
+@pytest.mark.parametrize(
+    ("source", "pod", "namespace", "payer"),
+    [
+        (Source.DISPATCHER, "gc-train-0-x7k2p", "vision", "train"),
+        (Source.DISPATCHER, "gc-train-0-x7k2p", "speech", ""),
+        (Source.FILE, "gc-train", "vision", "train"),
+        (Source.FILE, "gc-train-2", "vision", ""),
+    ],
+)
+def test_a_pods_metered_egress_finds_a_job_of_another_name(gib_an_hour, source, pod, namespace, payer):
+    egress_rate(1)
+    job("train", "2026-01-20", 10, host="a", source=source, engine_id="gc-train", cluster="vision")
+    gib_an_hour(day=20, hours=10, pod=pod, namespace=namespace)
+    assert amounts("job", component="egress") == {payer: 10}
+
+
+def test_a_runs_egress_follows_it_when_a_file_renames_its_job():
+    egress_rate(1)
+    rate(0)
+    job("7", source=Source.CLIENT, held=())
+    egress(3, job="7")
+    egress(2, time="2026-01-20", job="7")  # Engines reuse their ids.
+    assert amounts("job", component="egress") == {"7": 5}
+    job("train", engine_id="7")
+    assert amounts("job", component="egress") == {"train": 3, "7": 2}
+
+
+def test_an_upgrade_prices_again_the_days_of_egress_that_named_an_engines_id(gib_an_hour):
+    job("metered", "2026-01-20", 10, host="a", engine_id="pod")
+    gib_an_hour(day=20, hours=10, pod="pod")
+    job("reported", "2026-01-10", engine_id="7")
+    egress(3, time="2026-01-10", job="7")
+    job("neither", "2026-01-15", engine_id="8")
+    Change.objects.all().delete()
+    connection.cursor().execute(import_module("gridcost.fleet.migrations.0004_reprice_egress").REPRICE)
+    assert sorted(Change.objects.values_list("start", flat=True)) == [at("2026-01-10"), at("2026-01-20")]

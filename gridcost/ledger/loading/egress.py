@@ -1,14 +1,15 @@
 """A window's egress, priced through the tiers of each site and destination."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime
 from itertools import chain
 
 from django.db.models import Sum
 
 from gridcost.clock import FOREVER_MS, from_ms, to_ms
 from gridcost.fleet.models import EgressRate
-from gridcost.jobs.models import Egress, Job
+from gridcost.jobs.models import Attempt, Egress, Job
 from gridcost.ledger.loading import since_ms
 from gridcost.ledger.loading.metered_egress import metered_transfers
 from gridcost.ledger.model.charges import Charge
@@ -39,8 +40,21 @@ def _imported(window: Window) -> Iterator[tuple[str, str, Transfer]]:
     rows = Egress.objects.filter(time__gte=start, time__lt=from_ms(window.end_ms)).order_by("id")
     jobs = Job.objects.filter(name__in=rows.values("job")).values_list("name", "team__name", "project")
     payers = {name: Payer(name, None, team or "", project) for name, team, project in jobs}
-    for site, destination, time, job, size in rows.values_list("site__name", "destination", "time", "job", "bytes"):
-        yield site, destination, Transfer(to_ms(time), payers.get(job) or Payer(job), size)
+    sent = list(rows.values_list("site__name", "destination", "time", "job", "bytes"))
+    renamed = _by_engine_id({job for *_, job, _ in sent if job} - payers.keys())
+    for site, destination, time, job, size in sent:
+        running = (payer for first, last, payer in renamed.get(job, ()) if first <= time <= last)
+        yield site, destination, Transfer(to_ms(time), payers.get(job) or next(running, Payer(job)), size)
+
+
+def _by_engine_id(names: Collection[str]) -> dict[str, list[tuple[datetime, datetime, Payer]]]:
+    """A run reports its transfers under its engine's id, and a file may then give its job another name."""
+    attempts = Attempt.objects.filter(engine_id__among=names).exclude(start=None).order_by("pk")
+    fields = "engine_id", "start", "end", "job__name", "job__team__name", "job__project"
+    found = defaultdict(list)
+    for engine_id, start, end, job, team, project in attempts.values_list(*fields) if names else ():
+        found[engine_id].append((start, end, Payer(job, None, team or "", project)))
+    return found
 
 
 def _tiers() -> dict[Route, Timeline[Sequence[Tier]]]:
