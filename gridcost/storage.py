@@ -1,12 +1,16 @@
 """The few things that GridCost asks of PostgreSQL beyond the ORM."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from django.db import connection, models, transaction
 from django.db.models.expressions import RawSQL
+from psycopg import Cursor
+
+from gridcost.adapters import JsonDumper, JsonLoader
 
 
 @models.TextField.register_lookup
@@ -29,12 +33,25 @@ def as_stored(model: type[models.Model], names: Iterable[str]) -> list[str]:
 
 
 def copy_rows(model: type[models.Model], columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """Insert plain rows with COPY, which is about ten times as fast as `bulk_create`."""
-    quote = connection.ops.quote_name
-    statement = f"COPY {quote(model._meta.db_table)} ({', '.join(map(quote, columns))}) FROM STDIN"
-    with connection.wrap_database_errors, connection.cursor() as cursor, cursor.copy(statement) as copy:
-        for row in rows:
-            copy.write_row(row)
+    """Insert plain rows with COPY, over ten times as fast as `bulk_create`. Values have their columns' types."""
+    quote, fields = connection.ops.quote_name, {field.column: field for field in model._meta.concrete_fields}
+    statement = f"COPY {quote(model._meta.db_table)} ({', '.join(map(quote, columns))}) FROM STDIN (FORMAT BINARY)"
+    with connection.wrap_database_errors, connection.cursor() as cursor:
+        cursor.adapters.register_dumper(None, JsonDumper)
+        with cursor.copy(statement) as copy:
+            copy.set_types([re.sub(r"\(.*\)", "", str(fields[column].db_type(connection))) for column in columns])
+            for row in rows:
+                copy.write_row(row)
+
+
+def plain_rows(values: models.QuerySet[Any, Any]) -> Iterator[tuple[Any, ...]]:
+    """A `values_list`, read in binary, which halves the time for wide rows of numbers. JSON is left as text."""
+    query = connection.ops.compose_sql(*values.query.sql_with_params())  # type: ignore[attr-defined]
+    with connection.wrap_database_errors, Cursor(connection.connection) as cursor:
+        cursor.adapters.register_loader("jsonb", JsonLoader)
+        cursor.execute(query.encode(), binary=True)
+        while batch := cursor.fetchmany(2000):
+            yield from batch
 
 
 def ids_reserve(model: type[models.Model], count: int) -> list[int]:

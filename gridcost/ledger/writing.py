@@ -1,7 +1,7 @@
 """Putting rows in the books, with the totals that pages read, in the caller's transaction."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date
 from typing import Any
 
@@ -15,7 +15,7 @@ from gridcost.ledger.figures import FIGURES
 from gridcost.ledger.models import Entry, UnknownJob
 from gridcost.ledger.rows import EntryKey, EntryRow
 from gridcost.ledger.totals import day_totals_write, job_totals_write
-from gridcost.storage import copy_rows
+from gridcost.storage import copy_rows, plain_rows
 
 ENTRY_COLUMNS = (*EntryKey._fields, "rate", "overclaimed", "quantity", *FIGURES, "corrects")
 _DAY, _JOB = map(ENTRY_COLUMNS.index, ("day", "job"))
@@ -40,7 +40,7 @@ def entries_replace(old: QuerySet[Entry], new: Sequence[EntryRow]) -> None:
 
 def rows_replace(old: QuerySet[Any], columns: Sequence[str], new: Iterable[Row]) -> list[Row]:
     """Write only the difference, and return its rows: those that went, and those that came."""
-    gone, added = _differences(_stored(old, columns), new)
+    gone, added = _differences(plain_rows(old.values_list(*columns, "pk")), new)
     if gone:
         # Not `among`: PostgreSQL takes a day that it has yet to analyse for empty, and would try each id on each row.
         old.filter(pk__in=list(gone)).delete()
@@ -63,20 +63,15 @@ def partitions_create(months: Iterable[date]) -> None:
                 cursor.execute(create.format(name=sql.Identifier(name), start=month, end=next_month(month)).as_string())
 
 
-def _stored(rows: QuerySet[Any], columns: Sequence[str]) -> Iterator[tuple[int, Row]]:
-    """Each with its id, and as the driver gives it: JSON is still text."""
-    with connection.cursor() as cursor:
-        cursor.execute(*rows.values_list("pk", *columns).query.sql_with_params())
-        while batch := cursor.fetchmany(2000):
-            yield from ((row[0], row[1:]) for row in batch)
+def _differences(stored: Iterable[Row], wanted: Iterable[Row]) -> tuple[dict[int, Row], list[Row]]:
+    """The stored rows that are not wanted, by the id that ends each, and the wanted ones that are not stored.
 
-
-def _differences(stored: Iterable[tuple[int, Row]], wanted: Iterable[Row]) -> tuple[dict[int, Row], list[Row]]:
-    """The stored rows that are not wanted, by id, and the wanted ones that are not stored. Two may be alike."""
+    Two may be alike.
+    """
     missing, gone = Counter(wanted), {}
-    for pk, row in stored:
-        if count := missing.get(row):
+    for with_id in stored:
+        if (count := missing.pop(row := with_id[:-1], 0)) > 1:
             missing[row] = count - 1
-        else:
-            gone[pk] = row
+        elif not count:
+            gone[with_id[-1]] = row
     return gone, list(missing.elements())

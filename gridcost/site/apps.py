@@ -1,6 +1,9 @@
 from importlib import import_module
 
 from django.apps import AppConfig
+from django.db.backends.signals import connection_created
+
+from gridcost.adapters import loader_register
 
 
 class SiteConfig(AppConfig):
@@ -8,3 +11,4 @@ class SiteConfig(AppConfig):
 
     def ready(self) -> None:
         import_module("gridcost.site.celery")  # Every `shared_task` binds to this app.
+        connection_created.connect(loader_register)
