@@ -1,9 +1,10 @@
 """The stored forms of samples. All are lossless, and each begins with the version of its format."""
 
 import struct
-from collections.abc import Sequence
-from itertools import pairwise
-from typing import Any
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 import cramjam
 import numpy as np
@@ -31,6 +32,13 @@ _DELTA_ORDERS: dict[int, int] = {
     Quantity.UTILIZATION_PERCENT: 0,
     Quantity.MEMORY_UTILIZATION_PERCENT: 0,
 }
+
+
+class _Chunk(NamedTuple):
+    shared: bool  # Whether all its meters have the same times, which it then holds once.
+    header: tuple[int, ...]  # The meters' slots and, unless times are shared, where each one's samples stop.
+    times: Ints
+    values: Floats
 
 
 def columns_pack(columns: Sequence[NDArray[Any]], *, stepped: int = 0) -> bytes:
@@ -86,22 +94,38 @@ def chunk_encode(samples: Samples) -> bytes:
 
 def chunk_decode(blob: bytes, first_key: int) -> dict[int, Series]:
     """A chunk's series, given the key of its subject and quantity's slot 0."""
+    return chunks_decode([blob], first_key)[0]
+
+
+def chunks_decode(blobs: Iterable[bytes], first_key: int) -> list[dict[int, Series]]:
+    """The same of several, in order. Neighbours whose meters are the same, and share their times, come as one."""
+    found = []
+    for (shared, index), run in groupby(map(_chunk_unpack, blobs), attrgetter("shared", "header")):
+        if shared:
+            _, _, times, values = zip(*run, strict=True)
+            rows = np.concatenate([each.reshape(len(index), -1) for each in values], axis=1)
+            found.append(_series(first_key, index, [np.concatenate(times)] * len(index), rows))
+        else:
+            slots, stops = index[: len(index) // 2], index[len(index) // 2 :]
+            cuts = [*map(slice, (0, *stops), stops)]
+            found += [
+                _series(first_key, slots, [c.times[at] for at in cuts], [c.values[at] for at in cuts]) for c in run
+            ]
+    return found
+
+
+def _chunk_unpack(blob: bytes) -> _Chunk:
     version, places, shared, meters, times_size = _CHUNK.unpack_from(blob)
     _check(version)
     index = struct.unpack_from(f"<{meters if shared else 2 * meters}I", blob, _CHUNK.size)
     start = _CHUNK.size + 4 * len(index)
     times = standalone.simple_decompress(blob[start : start + times_size])
     values = standalone.simple_decompress(blob[start + times_size :])
-    if places != _AS_FLOATS:
-        values = values / 10.0**places
-    if shared:
-        return {
-            first_key | slot: Series(times, row) for slot, row in zip(index, values.reshape(meters, -1), strict=True)
-        }
-    return {
-        first_key | slot: Series(times[first:stop], values[first:stop])
-        for slot, (first, stop) in zip(index[:meters], pairwise((0, *index[meters:])), strict=True)
-    }
+    return _Chunk(shared, index, times, values if places == _AS_FLOATS else values / 10.0**places)
+
+
+def _series(first_key: int, slots: Sequence[int], times: Iterable[Ints], values: Iterable[Floats]) -> dict[int, Series]:
+    return {first_key | slot: Series(*columns) for slot, *columns in zip(slots, times, values, strict=True)}
 
 
 def _as_integers(values: Floats) -> tuple[int, Ints | Floats]:

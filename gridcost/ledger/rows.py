@@ -74,10 +74,9 @@ def rows_price(window: Window) -> Rows:
 def _entry(charge: Charge) -> EntryRow:
     payer = charge.holder if isinstance(charge.holder, Payer) else _IDLE
     use = Use.IDLE if payer is _IDLE else Use.JOB if payer.job else Use.UNATTRIBUTED
-    key = EntryKey(charge.day, use.value, charge.component.value, charge.source, charge.unit, *payer, *charge.place)
-    rate = round(charge.exact / Decimal(charge.quantity or 1), 12) if charge.priced else None
+    key = EntryKey(charge.day, use, charge.component, charge.source, charge.unit, *payer, *charge.place)
     measures = tuple(map(charge.measures.get, MEASURES, _NO_MEASURES)) if charge.measures else _NO_MEASURES
-    return EntryRow(key, rate, charge.overclaimed, charge.quantity, charge.amount, measures)
+    return EntryRow(key, charge.mean_rate(), charge.overclaimed, charge.quantity, charge.amount, measures)
 
 
 def _adjustments(start: date, end: date) -> Iterable[EntryRow]:

@@ -135,7 +135,7 @@ class Reader:
             AND first_ms BETWEEN %s::int8 AND %s::int8 AND last_ms >= %s::int8 ORDER BY first_ms""",
             *(subject, int(quantity), low - low % DAY_MS, high, low),
         )
-        chunks = [codec.chunk_decode(blob, meter_key(subject, quantity)) for (blob,) in rows]
+        chunks = codec.chunks_decode((blob for (blob,) in rows), meter_key(subject, quantity))
         found = self._unsealed.added_to(chunks, subject, quantity)
         return {key: inside for key, series in found.items() if len((inside := series.within(low, high)).times)}
 

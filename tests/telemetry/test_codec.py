@@ -34,6 +34,16 @@ def test_a_chunk_gives_back_exactly_what_went_in(rows, quantity):
     assert listed(codec.samples_unpack(codec.samples_pack(samples))) == listed(samples)
 
 
+@given(st.lists(st.tuples(st.sampled_from([(0, 1), (0, 2), (0,)]), st.integers(1, 3), st.booleans()), min_size=1))
+def test_chunks_read_together_give_each_meter_its_own_samples_in_order(shapes):
+    parts = [
+        samples_of([(s, 100 * hour + n + s * ragged, hour + n / 10**s) for s in slots for n in range(length)])
+        for hour, (slots, length, ragged) in enumerate(shapes)
+    ]
+    found = Samples.joined([Samples.of(each) for each in codec.chunks_decode(map(codec.chunk_encode, parts), 0)])
+    assert sorted(listed(found), key=lambda sample: sample[0]) == sorted(listed(Samples.joined(parts)))
+
+
 @given(rows, st.lists(st.sampled_from([0, 1, 2**25]), min_size=1), st.booleans())
 def test_tidying_keeps_the_highest_of_repeats_or_the_last(rows, subjects, replace):
     rows = [(meter_key(subjects[n % len(subjects)], 1, slot), *rest) for n, (slot, *rest) in enumerate(rows)]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
 from enum import StrEnum
+from functools import lru_cache
 from math import fsum
 from typing import NamedTuple, TypeAlias
 
@@ -14,6 +15,8 @@ from gridcost.ledger.model.rates import Period, Rate
 from gridcost.money import MICROS, apportion
 
 _MICROS, _FREE = Decimal(MICROS), Decimal()
+# It is slow, and one line's hours or kWh are charged for several components in turn.
+_exactly = lru_cache(256)(Decimal)
 
 
 class Component(StrEnum):
@@ -74,13 +77,16 @@ class Charge:
     measures: dict[str, float] = field(default_factory=dict)  # Named as in `ledger.models.Figures`.
     items: list[Item] = field(default_factory=list)
 
+    def mean_rate(self) -> Decimal | None:
+        return round(self.exact / _exactly(self.quantity or 1), 12) if self.priced else None
+
     def part_amounts(self) -> Iterator[tuple[Part | None, int]]:
         """They add up to its own amount."""
-        exact: dict[Part | None, Decimal] = defaultdict(Decimal)
-        for item in self.items:
-            for part, quantity in zip(item.parts, item.quantities, strict=True):
-                exact[part] += Decimal(quantity) * item.per_unit
-        return zip(exact, apportion(self.amount, [*map(_MICROS.__mul__, exact.values())]), strict=True)
+        exact: dict[Part | None, Decimal] = {}
+        for parts, quantities, per_unit, _, _ in self.items:
+            costs = zip(parts, [_exactly(quantity) * per_unit for quantity in quantities], strict=True)
+            exact.update([(part, exact.get(part, _FREE) + cost) for part, cost in costs] if exact else costs)
+        return zip(exact, apportion(self.amount, [cost * _MICROS for cost in exact.values()]), strict=True)
 
 
 class Tab:
@@ -117,7 +123,7 @@ class Tab:
             group[line.holder] = charge
         quantity, per_unit = fsum(quantities), rate.per_unit or _FREE
         charge.quantity += quantity
-        charge.exact += Decimal(quantity) * per_unit
+        charge.exact += _exactly(quantity) * per_unit
         charge.overclaimed |= line.overclaimed
         if measures:
             for name, value in measures.items():

@@ -36,6 +36,8 @@ class Shares:
         self.devices = sorted({*metered, *(device for claim in claims for device in claim.devices)})
         self.slots = np.array([1.0] * len(self.devices) + [max(machine.chips - len(self.devices), 0)])[:, None]
         self._spans = spans = grid.spans(pieces)
+        # Energy is measured or estimated, so most of what a host has to divide is all zeros.
+        self._nothing = Divided(np.zeros(len(pieces)), *np.zeros((2, len(grid.hours))))
 
         # What each piece asks for: chips of named devices, any chips, or a part of the host by its cores.
         of_devices = np.zeros((len(self.slots), len(claims)))
@@ -66,6 +68,8 @@ class Shares:
 
     def of_chips(self, held: Floats, free: Floats) -> Divided:
         """Divide what one chip of each slot does when it is held, and when it is free."""
+        if not (held.any() or free.any()):
+            return self._nothing
         any_chip = ratio((held * self._unnamed_slots).sum(axis=0), self._unnamed_slots.sum(axis=0))
         pieces = self._by_piece(held, any_chip)
         idle = (free * self._unnamed_slots).sum(axis=0) * np.maximum(1 - self._unnamed_taken, 0)
@@ -73,6 +77,8 @@ class Shares:
 
     def of_host(self, held: Floats, free: Floats) -> Divided:
         """Divide what the whole host does, were it all held and were it all free, by the share of it."""
+        if not (held.any() or free.any()):
+            return self._nothing
         per_chip = ratio(held, self._chips)
         pieces = self._by_piece(per_chip, per_chip) + self._by_cores * self._spans.total(held * self._cores_scale)
         return Divided(pieces, per_chip * self._unplaced_chips, free * self._idle_share)
