@@ -2,13 +2,14 @@
 
 from collections.abc import Collection, Sequence
 from datetime import date
+from typing import Any
 
 from django.apps import AppConfig
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django.db.models.signals import post_migrate
 
-from gridcost.ledger.events import priced, synced
+from gridcost.ledger.events import priced, readings_changed, synced
 
 
 class AnalyticsConfig(AppConfig):
@@ -16,6 +17,7 @@ class AnalyticsConfig(AppConfig):
 
     def ready(self) -> None:
         priced.connect(pricing_heard)
+        readings_changed.connect(readings_heard)
         synced.connect(sync_heard)
         post_migrate.connect(migration_heard, sender=self)
 
@@ -24,6 +26,12 @@ def pricing_heard(days: Collection[date], **details: object) -> None:
     from gridcost.analytics.summaries.staleness import days_mark
 
     days_mark(days)
+
+
+def readings_heard(changes: Collection[Any], **details: object) -> None:
+    from gridcost.analytics.summaries.staleness import transfers_mark
+
+    transfers_mark(changes)
 
 
 def migration_heard(plan: Sequence[object] = (), **details: object) -> None:

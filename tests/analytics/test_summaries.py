@@ -5,7 +5,7 @@ import pytest
 
 from gridcost.accounts.models import Organisation, Team
 from gridcost.analytics import summaries, tasks
-from gridcost.analytics.models import RunSummary
+from gridcost.analytics.models import RereadJob, RunSummary
 from gridcost.analytics.results import Runs, workloads
 from gridcost.analytics.runs import runs_of
 from gridcost.analytics.scorecards import Scorecard
@@ -86,6 +86,20 @@ def test_transfers_and_a_power_limit_that_arrive_late_reach_the_summary():
     readings([300] * 48, "2026-01-01", 5, host="a", device=0, metric="power_limit_watts")
     posting.sync()
     assert RunSummary.objects.get().power_limit_watts == 300
+
+
+def test_transfers_that_are_backfilled_on_a_host_that_already_reports_them_refresh_the_stalls():
+    def transfers(start_hour, end_hour):
+        seconds = every(60, start_hour * HOUR, end_hour * HOUR)
+        feed(series("tpu_raiden_transfer_duration_ms_sum", seconds, seconds * 100, gpu=None))
+        posting.sync()
+        return parts_in(*JANUARY).amounts["stalls"]
+
+    train = job(start="2026-01-01", hours=4, host="a", pool="cloud", workload="w")
+    epochs(train, [1, 2], "2026-01-01")
+    epochs(train, [3], "2026-01-01T02:00", hours=2)
+    assert [transfers(0, 1), transfers(2, 3), transfers(3, 4)] == [0, 1e6, 2e6]
+    assert not RereadJob.objects.exists()
 
 
 def test_runs_move_to_their_new_day_when_the_organisations_clock_changes():

@@ -3,7 +3,7 @@ from gridcost.analytics.models.pilots import Pilot
 from gridcost.analytics.models.records import Record
 from gridcost.analytics.models.savings import Saving, SavingsReport, SyncCount
 from gridcost.analytics.models.scenarios import Scenario
-from gridcost.analytics.models.summaries import Anomaly, Cohort, PricedDay, RunSummary, RunTotal
+from gridcost.analytics.models.summaries import Anomaly, Cohort, PricedDay, RereadJob, RunSummary, RunTotal
 
 __all__ = [
     "Anomaly",
@@ -13,6 +13,7 @@ __all__ = [
     "Pilot",
     "PricedDay",
     "Record",
+    "RereadJob",
     "RunSummary",
     "RunTotal",
     "Saving",

@@ -15,6 +15,12 @@ class PricedDay(models.Model):
     day = models.DateField()
 
 
+class RereadJob(models.Model):
+    """A job whose hosts' transfers changed after it ended, which no cost shows. It waits to be summarised again."""
+
+    job_id = models.BigIntegerField()
+
+
 class Cohort(models.Model):
     """One team's runs of one setup. Runs with epochs and no workload have cohorts too, for the sake of their parts."""
 

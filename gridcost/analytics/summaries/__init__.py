@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from gridcost.accounts.models import Organisation
 from gridcost.analytics.anomalies import anomalies_refresh
-from gridcost.analytics.models import PricedDay, RunSummary
+from gridcost.analytics.models import PricedDay, RereadJob, RunSummary
 from gridcost.analytics.slowdowns import throttled_spans
 from gridcost.analytics.stays import stays_of
 from gridcost.analytics.summaries.outcomes import Seen, outcomes_of
@@ -24,6 +24,8 @@ def summarise(*, wait: bool = True, limit_s: float = inf) -> None:
     """Catch up with every day that was priced, the latest first. Without `wait`, leave it to a pass under way."""
     deadline = time.monotonic() + limit_s
     with locked("summaries", wait=wait) as held:
+        if held:
+            _transfers_reread()
         if not (held and (marks := dict(PricedDay.objects.values_list("pk", "day")))):
             return
         zone, sensors = Organisation.current().zone, Sensors()
@@ -41,8 +43,18 @@ def pending() -> bool:
     return PricedDay.objects.filter(day__lt=timezone.now().date() - 2 * DAY).exists()
 
 
+def _transfers_reread() -> None:
+    """Stalls are too dear to read for a fingerprint, so the runs whose transfers may have changed are named instead."""
+    if marks := dict(RereadJob.objects.values_list("pk", "job_id")):
+        zone, sensors = Organisation.current().zone, Sensors()
+        summarised = RunSummary.objects.filter(job__in=among(set(marks.values()))).values_list("job", flat=True)
+        for jobs in batches(list(summarised), BATCH):
+            _batch_summarise(jobs, sensors, zone, afresh=True)
+        RereadJob.objects.filter(pk__in=among(marks)).delete()
+
+
 @snapshot()
-def _batch_summarise(jobs: Sequence[int], sensors: Sensors, zone: ZoneInfo) -> None:
+def _batch_summarise(jobs: Sequence[int], sensors: Sensors, zone: ZoneInfo, *, afresh: bool = False) -> None:
     """Today is priced again and again, so only the runs whose inputs have changed are worked out anew."""
     digests = digests_of(jobs, zone)
     stays = stays_of(digests)
@@ -54,8 +66,8 @@ def _batch_summarise(jobs: Sequence[int], sensors: Sensors, zone: ZoneInfo) -> N
         heat = sensors.heat(own)
         # A limit is read once, as its raw samples expire.
         limit = (limit or sensors.power_limit(own)) if size else None
-        sensed = heat, limit or 0, *throttled_spans(own), *(sensors.tell_transfers(own) if size else ())
-        if (fingerprint := hash((digest, *sensed))) != was:
+        sensed = heat, limit or 0, *throttled_spans(own)
+        if (fingerprint := hash((digest, *sensed))) != was or (afresh and size):
             changed[job] = Seen(fingerprint, size, own, heat, limit)
     if replaced := changed.keys() | (before.keys() - digests.keys()):
         summaries_replace(replaced, outcomes_of(changed, zone))

@@ -1,4 +1,4 @@
-"""What the devices that a job held said of their heat, their power limit and their transfers."""
+"""What the devices that a job held said of their heat and their power limit."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -8,7 +8,7 @@ from typing import NamedTuple
 from gridcost.analytics.stays import Stay
 from gridcost.clock import HOUR_MS
 from telemetry.meters import Quantity
-from telemetry.selectors import gauges_read, hosts_metering, latest_readings
+from telemetry.selectors import gauges_read, latest_readings
 
 _TELLING = (Quantity.TEMPERATURE_CELSIUS, Quantity.THROTTLE_REASONS, Quantity.THROTTLED_SECONDS)
 _GLANCE_MS = HOUR_MS // 4
@@ -44,13 +44,6 @@ class Sensors:
         )
         watts = [gauge.series.values[0] for gauge in gauges if not stay.devices or gauge.device in stay.devices]
         return float(round(min(watts))) if watts else None
-
-    def tell_transfers(self, stays: Iterable[Stay]) -> list[bool]:
-        return [stay.host in self._transferring for stay in stays]
-
-    @cached_property
-    def _transferring(self) -> set[str]:
-        return hosts_metering(Quantity.TRANSFER_SECONDS)
 
     @cached_property
     def _limited(self) -> set[str]:

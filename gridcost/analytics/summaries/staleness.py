@@ -4,13 +4,19 @@ from collections.abc import Collection, Iterator
 from datetime import date, datetime
 from zoneinfo import ZoneInfo
 
-from gridcost.analytics.models import PricedDay, RunSummary
-from gridcost.clock import DAY, midnight
+from gridcost.analytics.models import PricedDay, RereadJob, RunSummary
+from gridcost.clock import DAY, HOUR_MS, from_ms, midnight
 from gridcost.jobs.models import ENDED, Job
 from gridcost.ledger.figures import FIGURES
+from gridcost.ledger.loading.claims import attempts_between
 from gridcost.storage import copy_rows, rows_of
+from telemetry.draw import Change
+from telemetry.meters import Quantity
+from telemetry.selectors import hosts_metering
+from telemetry.times import united
 
 BATCH = 20_000  # Runs are summarised this many to a transaction, which bounds memory.
+_REACH_MS = HOUR_MS // 6  # A counter's sample also tells of the time back to the one before it, and on to the next.
 
 # These queries must stay linear whatever PostgreSQL's statistics say, since after an import it has none. So jobs are
 # looked up by a list whose length it cannot see, and no subquery that is run for each job leaves it a table to scan.
@@ -55,6 +61,16 @@ _EPOCHS = f"""
 def days_mark(days: Collection[date]) -> None:
     """Call it in the transaction that prices them."""
     copy_rows(PricedDay, ["day"], ((day,) for day in days))
+
+
+def transfers_mark(changes: Collection[Change]) -> None:
+    """Note the ended jobs that ran, when its readings changed, on a host that reports transfers."""
+    metered = hosts_metering(Quantity.TRANSFER_SECONDS) if changes else set()
+    own = [change for change in changes if change.kind == "host" and change.host in metered]
+    for start_ms, end_ms in united((change.start_ms - _REACH_MS, change.end_ms + _REACH_MS) for change in own):
+        hosts = {change.host for change in own if start_ms <= change.start_ms < end_ms}
+        held = attempts_between(from_ms(start_ms), from_ms(end_ms)).filter(holdings__host__name__among=hosts)
+        copy_rows(RereadJob, ["job_id"], list(held.filter(job__state__in=ENDED).values_list("job").distinct()))
 
 
 def stretches(days: Collection[date], zone: ZoneInfo) -> Iterator[set[date]]:
