@@ -32,6 +32,18 @@ def access_from(groups: Collection[str], mappings: Iterable[GroupMapping]) -> Ac
     return widest[0]
 
 
+def refusals_of(people: Collection[User]) -> dict[User, str]:
+    """Those whose groups, as last heard, give no access now, with what single sign-on tells them."""
+    members, refusals = [person for person in people if not person.is_local], {}
+    mappings = list(GroupMapping.objects.select_related("team")) if members else []
+    for member in members:
+        try:
+            access_from(member.groups, mappings)
+        except Refused as refusal:
+            refusals[member] = str(refusal)
+    return refusals
+
+
 @transaction.atomic
 def group_mapping_save(group: str, role: str, team: str | None = None, *, actor: Actor) -> None:
     """Give a group a role, in place of any that it had."""

@@ -37,6 +37,8 @@ def identity_admit(identity: Identity) -> User:
         name = user.username if user else identity.name
         audit_record(SINGLE_SIGN_ON, REFUSAL, name, after={"cause": cause, "groups": ", ".join(identity.groups or [])})
         if user:
+            # People shows who is refused by what these give.
+            User.objects.filter(pk=user.pk).update(groups=identity.groups or [])
             sessions_end(user)
     raise Refused(cause)
 

@@ -45,7 +45,7 @@ class RoleHolder(models.Model):
 class User(RoleHolder, AbstractBaseUser):
     username = models.CharField(max_length=MAX_NAME_LENGTH, unique=True)
     is_active = models.BooleanField(default=True)
-    # Who they are to the identity provider, and their groups there when last they were let in.
+    # Who they are to the identity provider, and their groups there when last they tried to sign in.
     issuer = models.TextField(default="")
     subject = models.TextField(default="")
     groups = ArrayField(models.TextField(), default=list)

@@ -10,6 +10,7 @@ from django.urls import path
 from django.views.decorators.http import require_POST
 
 from gridcost.accounts import services
+from gridcost.accounts.groups import refusals_of
 from gridcost.accounts.models import Role, Team, User
 from gridcost.accounts.roles import PERMISSIONS, Permission
 from gridcost.web.access import actor_of, requires
@@ -41,7 +42,7 @@ def people(request: HttpRequest) -> HttpResponse:
         with refusals_shown_on(form):
             return _new_link(request, services.user_create(**form.cleaned_data, actor=actor_of(request)))
     users = User.objects.select_related("team").order_by("-is_active", "username")
-    return access_page(request, "accounts/people.html", form, people=users)
+    return access_page(request, "accounts/people.html", form, people=users, refused=refusals_of(users))
 
 
 @requires(Permission.ADMINISTER)
@@ -54,7 +55,7 @@ def person(request: HttpRequest, pk: int) -> HttpResponse:
             services.user_change(user, **form.cleaned_data, actor=actor_of(request))
             messages.success(request, f"Saved {user.username}.")
             return redirect("people")
-    return access_page(request, "accounts/person.html", form, person=user)
+    return access_page(request, "accounts/person.html", form, person=user, refusal=refusals_of([user]).get(user))
 
 
 @requires(Permission.ADMINISTER)

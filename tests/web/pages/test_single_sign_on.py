@@ -25,6 +25,7 @@ from tests.web.reading import text_of
 from tests.web.walking import patterns
 
 GROUPS = {"it": ["admin"], "finance": ["finops"], "ml-vision": ["engineer", "vision"], "ml-nlp": ["engineer", "nlp"]}
+REFUSED = "Refused by single sign-on"
 
 
 @pytest.fixture(scope="module")
@@ -113,6 +114,27 @@ def test_a_refusal_ends_the_sessions_that_a_person_had(provider, client):
     provider.sign_in(client, ["it"])
     provider.sign_in(Client(), ["canteen"])
     assert not is_signed_in(client)
+
+
+@pytest.mark.parametrize("groups", [["canteen"], None, ["ml-vision", "ml-nlp"]])
+def test_people_marks_whoever_was_refused_until_they_are_let_in_again(provider, client, groups):
+    admin = signed_in()
+    provider.sign_in(client, ["finance"])
+    assert REFUSED not in text_of(admin.get("/people"))
+    provider.sign_in(client, groups)
+    assert text_of(admin.get("/people")).count(REFUSED) == 1
+    assert "Single sign-on refuses them" in text_of(admin.get(f"/people/{User.objects.get(username='trainer').pk}"))
+    provider.sign_in(client, ["finance"])
+    assert REFUSED not in text_of(admin.get("/people"))
+
+
+def test_people_marks_whoever_loses_their_only_groups_role_before_they_try_again(provider, client):
+    admin = signed_in()
+    provider.sign_in(client, ["finance"])
+    admin.post(f"/sso/groups/{GroupMapping.objects.get(group='finance').pk}/remove")
+    assert REFUSED in text_of(admin.get("/people"))
+    admin.post("/sso", {"group": "finance", "role": "procurement"})
+    assert REFUSED not in text_of(admin.get("/people"))
 
 
 def test_changing_a_mapping_signs_out_just_those_whose_access_it_changes(provider):
