@@ -9,6 +9,7 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from gridcost.accounts.roles import Permission
 from gridcost.errors import Refused
+from gridcost.exchange.examples import EXAMPLES
 from gridcost.exchange.files import MAX_BYTES, Options
 from gridcost.exchange.kinds import Kind, kind_named, kinds
 from gridcost.exchange.services import import_run
@@ -72,7 +73,7 @@ def imports(request: HttpRequest) -> HttpResponseBase:
         return _upload(request, kind, form)
     optional = [name for name in kind.layout.names if not any(name in group for group in kind.layout.needs)]
     by_origin = {"Your tables": [name for name in kinds() if name not in TOOLS], "Tools' files": TOOLS}
-    context = {"kinds": by_origin, "kind": kind, "optional": optional, "form": form}
+    context = {"kinds": by_origin, "kind": kind, "optional": optional, "example": EXAMPLES.get(kind.name), "form": form}
     return render(request, "fleet/imports.html", context | {"tools": TOOLS, "max_mib": MAX_BYTES >> 20})
 
 
