@@ -11,11 +11,12 @@ from django.utils import timezone
 from gridcost.accounts.audit import audit_record
 from gridcost.accounts.models import Organisation
 from gridcost.accounts.roles import COMMAND_LINE, Actor
-from gridcost.clock import day_of, midnight, next_month
+from gridcost.clock import midnight, next_month
 from gridcost.errors import Refused
 from gridcost.fleet.services import changes_record
 from gridcost.ledger.figures import DUST, Totals
 from gridcost.ledger.models import Adjustment, ClosedMonth, Entry
+from gridcost.ledger.months import is_over
 from gridcost.ledger.posting import POSTING, sync
 from gridcost.ledger.selectors import costs
 from gridcost.money import to_decimal
@@ -39,7 +40,7 @@ def close_obstacles(month: date) -> list[str]:
     """Why the month cannot be closed, in a sentence or two for each cause."""
     if ClosedMonth.objects.filter(month=month).exists():
         return ["It is closed already."]
-    if next_month(month) > day_of(timezone.now(), Organisation.current().zone):
+    if not is_over(month):
         return ["It is not over yet."]
     unpriced = [row for row in costs(month, next_month(month), ["pool", "site"]).rows if row.figures.unpriced]
     causes = _unpriced_causes(month) if unpriced else {}

@@ -10,7 +10,7 @@ from django.db.models.functions import TruncMonth
 from django.utils import timezone
 
 from gridcost.accounts.models import Organisation
-from gridcost.clock import day_of, next_month
+from gridcost.clock import day_of, month_of, next_month
 from gridcost.errors import Refused
 from gridcost.ledger.figures import Totals
 from gridcost.ledger.models import ClosedMonth, Entry
@@ -45,6 +45,12 @@ def month_named(name: str) -> date:
 
 def is_over(month: date) -> bool:
     return next_month(month) <= _today()
+
+
+def are_closed(first: date, last: date) -> bool:
+    """Whether the months of these two days, and all between them, are closed."""
+    count = (last.year - first.year) * 12 + last.month - first.month + 1
+    return ClosedMonth.objects.filter(month__range=(month_of(first), last)).count() == count
 
 
 def months(also: Iterable[date] = ()) -> list[Month]:

@@ -10,9 +10,8 @@ from django.urls import path
 
 from gridcost.accounts.models import Team
 from gridcost.accounts.roles import Permission
-from gridcost.clock import month_of
 from gridcost.ledger.figures import Totals, Use
-from gridcost.ledger.models import ClosedMonth
+from gridcost.ledger.months import are_closed
 from gridcost.ledger.selectors import CostRow
 from gridcost.web.access import requires
 from gridcost.web.addresses import chosen
@@ -43,6 +42,7 @@ class Payer(NamedTuple):
 class Charge(NamedTuple):
     payer: Payer
     figures: Totals
+    jobs: int
     idle: int
 
 
@@ -64,7 +64,7 @@ def chargeback(request: HttpRequest) -> HttpResponseBase:
         "by": by,
         "spread": "idle" if spread else None,
         "total": costs.total,
-        "status": _status(scope),
+        "status": "closed" if are_closed(scope.period.start, scope.period.last) else "open",
         "charges": Table(
             "chargeback", _columns(by, total, spread), charges, total, "Nothing was spent in this period."
         ),
@@ -91,8 +91,8 @@ def _payer(scope: Scope, by: str, row: CostRow, centres: Mapping[str, str]) -> P
 
 
 def _charge(payer: Payer, rows: Sequence[CostRow]) -> Charge:
-    idle = sum(row.figures.amount for row in rows if row.keys["use"] == Use.IDLE and row.keys["team"])
-    return Charge(payer, Totals.of(row.figures for row in rows), idle)
+    jobs, idle = (sum(row.figures.amount for row in rows if row.keys["use"] == use) for use in (Use.JOB, Use.IDLE))
+    return Charge(payer, Totals.of(row.figures for row in rows), jobs, idle)
 
 
 def _columns(by: str, total: Charge, spread: bool) -> list[Column]:
@@ -109,16 +109,10 @@ def _columns(by: str, total: Charge, spread: bool) -> list[Column]:
         *quantity_columns(lambda charge: charge.figures, in_use(total.figures)),
         Share("Share", lambda charge: charge.figures.amount / whole if whole else None),
         # Spreading is a view, so no set of entries adds up to a spread charge. Each of its two parts has its rows.
-        *[Money("Of which jobs", lambda charge: charge.figures.amount - charge.idle, own_url)] * spread,
+        *[Money("Of which jobs", "jobs", own_url)] * spread,
         *[Money("Of which idle", "idle", lambda charge: charge.payer.idle_url)] * spread,
         Cost("Charge", "figures", None if spread else lambda charge: charge.payer.url),
     ]
-
-
-def _status(scope: Scope) -> str:
-    first, last = month_of(scope.period.start), month_of(scope.period.last)
-    months = (last.year - first.year) * 12 + last.month - first.month + 1
-    return "closed" if ClosedMonth.objects.filter(month__range=(first, last)).count() == months else "open"
 
 
 urlpatterns = [path("chargeback", chargeback, name="chargeback")]

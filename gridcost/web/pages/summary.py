@@ -12,7 +12,7 @@ from gridcost.accounts.roles import Permission
 from gridcost.analytics.savings.reports import savings_report
 from gridcost.clock import month_of
 from gridcost.errors import Refused
-from gridcost.ledger.models import ClosedMonth
+from gridcost.ledger.months import are_closed
 from gridcost.ledger.reconciliation.selectors import months_billed, reconciliation
 from gridcost.ledger.selectors import days_with_cost
 from gridcost.policy.rules import Signal
@@ -52,7 +52,7 @@ def summary(request: HttpRequest) -> HttpResponseBase:
     context = {
         "scope": scope,
         "now": now,
-        "is_closed": _is_closed(scope.period),
+        "is_closed": are_closed(scope.period.start, scope.period.last),
         "bills": reconciliation(month.start) if scope.period == month and month.start in months_billed() else None,
         "payers": payers,
         "payers_table": payers.table(),
@@ -77,11 +77,6 @@ def _year_to(period: Period) -> Period:
     first, _ = days_with_cost() or period
     start = max(month_of(period.last) - relativedelta(months=11), month_of(first))
     return Period(min(start, month_of(period.last)), period.end)
-
-
-def _is_closed(period: Period) -> bool:
-    months = (period.last.year - period.start.year) * 12 + period.last.month - period.start.month + 1
-    return ClosedMonth.objects.filter(month__gte=month_of(period.start), month__lt=period.end).count() == months
 
 
 urlpatterns = [path("summary", summary, name="summary")]

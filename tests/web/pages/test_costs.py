@@ -142,6 +142,13 @@ def test_a_share_of_idle_leads_to_its_pools_and_on_to_their_idle():
     assert table_of(client.get(link_of(pools, "$2,364.80")), "entries")[-1]["Cost"] == "$5,912.00"
 
 
+@pytest.mark.usefixtures("grid")
+def test_idle_that_nobody_shares_is_not_shown_as_the_cost_of_jobs():
+    page = signed_in().get("/chargeback?spread=idle&first=2026-01-10&last=2026-01-10")
+    parts = [(row["Team"], row["Of which jobs"], row["Of which idle"]) for row in table_of(page, "chargeback")]
+    assert parts == [("Idle", "$0.00", "$192.00"), ("Total", "$0.00", "$192.00")]
+
+
 @pytest.mark.django_db
 def test_exports_open_on_last_month_however_long_ago_the_last_job_ran(monkeypatch):
     clock_set(monkeypatch, "2026-03-02")
