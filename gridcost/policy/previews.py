@@ -25,7 +25,7 @@ Queued = tuple[Job, Worst, datetime]  # A job, its worst case, and when it would
 
 class Verdict(NamedTuple):
     job: str
-    worst: int  # In the budget's unit.
+    worst: int | None  # In the budget's unit, unless some of it has no price or no known draw.
     refusal: str  # Blank if it fits.
 
 
@@ -68,7 +68,7 @@ def _verdicts(standings: Sequence[Standing], queued: Sequence[Queued], unit: str
         refusal = room(standings, *payer_of(job), now, until).refusal(worst)
         if not refusal:
             standings = with_hold(standings, *payer_of(job), now, until, worst)
-        yield Verdict(job.name, worst.in_unit(unit), refusal)
+        yield Verdict(job.name, worst.in_unit(unit) if worst.is_known_in(unit) else None, refusal)
 
 
 def _hindsight(budget: Budget, present: Period, now: datetime) -> list[Hindsight]:

@@ -78,6 +78,9 @@ class Worst(NamedTuple):
     def in_unit(self, unit: str) -> int:
         return ceil(round(self.kwh * MICROS, 3)) if unit == KWH else self.amount
 
+    def is_known_in(self, unit: str) -> bool:
+        return not (self.unmetered if unit == KWH else self.unpriced)
+
 
 @dataclass(frozen=True, slots=True)
 class Standing:

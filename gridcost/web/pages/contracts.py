@@ -35,8 +35,10 @@ def contracts(request: HttpRequest) -> HttpResponseBase:
     actor, today, zone = actor_of(request), timezone.localdate(), organisation_of(request).zone
     orders, spent = deliveries(today), spendings(today)
     reserved = reservations(priced_until() or timezone.now(), zone)
+    broken = _breaches(actor, breaches(orders))
     context = {
-        "breaches": _breaches(actor, breaches(orders)),
+        "breaches": broken,
+        "penalties": broken.total and broken.total.penalty,
         "contracts": _contracts(actor, spent),
         "orders": _orders(actor, orders),
         "commitments": _commitments(reserved),
@@ -60,7 +62,8 @@ def _breaches(actor: Actor, rows: Sequence[Breach]) -> Table:
         Prose("What happened", "evidence"),
         Money("Penalty due", "penalty"),
     ]
-    total = SimpleNamespace(penalty=sum(row.penalty or 0 for row in rows))
+    known = [row.penalty for row in rows if row.penalty is not None]
+    total = SimpleNamespace(penalty=sum(known)) if known or not rows else None
     return Table("breaches", columns, rows, total, "Every promise has been kept so far.")
 
 

@@ -2,9 +2,10 @@ import pytest
 
 from gridcost.accounts.models import Team
 from gridcost.accounts.roles import COMMAND_LINE
-from gridcost.fleet.models import Backend, Pool
+from gridcost.fleet.models import Backend, DeviceModel, Pool
 from gridcost.policy.models import Budget, Override
 from gridcost.policy.services import budget_save, sync
+from gridcost.web.formats import MISSING
 from scheduler.services import job_submit
 from scheduler.spec import Spec
 from tests.builders import job, one, rate
@@ -121,6 +122,9 @@ def test_a_preview_shows_what_would_be_blocked_and_saves_nothing(valkey):
     ]
     assert [row["With this amount"] for row in table_of(page, "past")] == ["It would have run out on 21 Dec 2025"]
     assert not Budget.objects.exists()
+    DeviceModel.objects.create(name="h100")  # With no known draw.
+    page = signed_in().post("/budgets/new", FORM | {"preview": "", "unit": "kwh"})
+    assert {row["Worst case"] for row in table_of(page, "queue")} == {MISSING}
 
 
 def test_an_override_shows_its_approver_and_reason_and_can_be_ended():

@@ -9,6 +9,7 @@ from gridcost.accounts.models import AuditEvent
 from gridcost.analytics.models import Contract, Order, Scenario
 from gridcost.fleet.models import Pool
 from gridcost.ledger import posting
+from gridcost.web.formats import MISSING
 from tests import builders as given
 from tests.web.clients import signed_in, with_token
 from tests.web.reading import link_of, table_of, text_of
@@ -26,6 +27,16 @@ def started(client, **changes):
     """The form as it is first shown, sent back."""
     form = client.get("/scenarios/new?model=h100&chips=8&workload=resnet").context["form"]
     return {field.name: field.value() for field in form if field.value() is not None} | changes
+
+
+def test_the_penalty_on_an_order_of_unknown_value_is_not_shown_as_nothing():
+    client = signed_in("finops")
+    client.post("/contracts/new", CONTRACT | {"late_percent_per_week": 1})
+    page = client.post(
+        "/contracts/orders/new", ORDER | {"contract": Contract.objects.get().pk, "value": ""}, follow=True
+    )
+    assert [row["Penalty due"] for row in table_of(page, "breaches")] == [MISSING]
+    assert f"Penalties due to you {MISSING}" in text_of(page)
 
 
 def test_an_overdue_order_shows_its_penalty_and_its_substitutes_and_every_edit_is_audited():
