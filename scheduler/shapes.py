@@ -7,7 +7,7 @@ from math import ceil
 from gridcost.errors import Refused
 from gridcost.fleet.catalogue import Catalogue
 from gridcost.fleet.models import DeviceModel
-from gridcost.fleet.slices import GENERATIONS, Slice, legal_slices, slice_named
+from gridcost.fleet.slices import GENERATIONS, Slice, legal_slices, slice_named, topology_name
 from scheduler.planner.snapshot import Shape
 from scheduler.spec import Stage
 
@@ -55,7 +55,7 @@ def _shape(tpu: Slice) -> Shape:
 def _with_topology(model: str, size: str) -> Slice:
     if (wanted := Slice(model, tuple(map(int, size.split("x"))))) in legal_slices(model):
         return wanted
-    examples = ", ".join("x".join(map(str, each.topology)) for each in legal_slices(model)[:6])
+    examples = ", ".join(topology_name(each.topology) for each in legal_slices(model)[:6])
     raise Refused(f"hardware: {model} has no topology {size}. Its smallest are {examples}.")
 
 

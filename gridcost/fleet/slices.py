@@ -52,6 +52,10 @@ class Slice:
         return 1 if self.chips <= GENERATIONS[self.model].chips_per_host else self.chips // CHIPS_PER_VM
 
 
+def topology_name(topology: Topology) -> str:
+    return "x".join(map(str, topology))
+
+
 @cache
 def legal_slices(model: str) -> tuple[Slice, ...]:
     """Every legal slice of a TPU model, smallest first, and the most cube-like first among equals."""

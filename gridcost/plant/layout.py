@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
+from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
@@ -20,6 +21,12 @@ class Place(NamedTuple):
 
     site: str = ""
     rack: str = ""
+
+
+def site_limits_watts(now: datetime) -> dict[str, float]:
+    terms = SiteTerms.objects.filter(Q(start=None) | Q(start__lte=now))
+    dated = terms.order_by(F("start").asc(nulls_first=True)).values_list("site__name", "power_limit_kw")
+    return {site: kw * 1000 for site, kw in dated if kw is not None}
 
 
 class Layout:
@@ -50,9 +57,7 @@ class Layout:
 
     @cached_property
     def site_watts(self) -> dict[str, float]:
-        terms = SiteTerms.objects.filter(Q(start=None) | Q(start__lte=timezone.now()))
-        dated = terms.order_by(F("start").asc(nulls_first=True)).values_list("site__name", "power_limit_kw")
-        return {site: kw * 1000 for site, kw in dated if kw is not None}
+        return site_limits_watts(timezone.now())
 
     def hosts_in(self, place: Place) -> list[str]:
         return sorted(host for host, at in self.places.items() if at == place)

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from gridcost.ledger.figures import Totals, Use
 from gridcost.ledger.selectors import CostRow
+from gridcost.ledger.spreading import PAYERS
 from gridcost.web.charts import Chart, Series, money_chart
 from gridcost.web.colours import name_colours, vendor_colours
 from gridcost.web.scope import Scope
 
-PAYERS = ("team", "project", "job")
 USES = {Use.JOB: "Jobs", Use.IDLE: "Idle", Use.UNATTRIBUTED: "Unattributed", Use.ADJUSTMENT: "Adjustments"}
 
 _FIXED_COLOURS = {Use.JOB: "series-0", Use.IDLE: "idle", Use.UNATTRIBUTED: "other", Use.ADJUSTMENT: "adjustment"}

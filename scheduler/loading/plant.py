@@ -5,13 +5,14 @@ from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime
 from typing import NamedTuple
 
-from django.db.models import F, Q
+from django.db.models import Q
 
 from gridcost.fleet import models
 from gridcost.fleet.catalogue import Catalogue
-from gridcost.fleet.models import Backend, Rack, SiteTerms
+from gridcost.fleet.models import Backend, Rack
 from gridcost.ledger.loading.hardware import watts_of
 from gridcost.ledger.model.inputs import Watts
+from gridcost.plant.layout import site_limits_watts
 from scheduler.loading.conditions import Conditions
 from scheduler.models import HeatWarning
 from scheduler.planner.heat import zone_of
@@ -51,9 +52,7 @@ class Plant:
         racks = Rack.objects.values_list("site__name", "name", "power_limit_kw", "zone")
         self._zones = {f"{site}/{name}": zone for site, name, _, zone in racks}
         self._rack_limits = {f"{site}/{name}": kw * 1000 for site, name, kw, _ in racks if kw}
-        terms = SiteTerms.objects.filter(Q(start=None) | Q(start__lte=now)).exclude(power_limit_kw=None)
-        dated = terms.order_by(F("start").asc(nulls_first=True)).values_list("site__name", "power_limit_kw")
-        self._site_limits = {site: kw * 1000 for site, kw in dated if kw is not None}
+        self._site_limits = site_limits_watts(now)
 
     def place(self, host: Owned) -> Host:
         """A host in no rack is a zone of its own."""

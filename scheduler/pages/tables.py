@@ -13,7 +13,7 @@ from django.utils.html import format_html
 from gridcost.accounts.models import Team
 from gridcost.jobs.models import State
 from gridcost.web import formats
-from gridcost.web.columns import Column, Duration, Moment, Money, Number, Prose, Share, Text
+from gridcost.web.columns import Column, Duration, Moment, Money, Number, Prose, Share, Text, unpriced_marked
 from gridcost.web.tables import Table
 from scheduler import backlog, running
 from scheduler.models import Submission
@@ -54,9 +54,7 @@ class _Told(Prose):
 class _Spent(Money):
     def marked(self, row: Any, text: str) -> str:
         if _is_unpriced(row):
-            return (
-                format_html("{} {}", formats.badge("part unpriced"), text) if row.spent else formats.badge("unpriced")
-            )
+            return unpriced_marked(text, row.spent)
         if row.spent is None or not (hold := _hold(row)):
             return text
         used = min(round(100 * row.spent / hold), 100)

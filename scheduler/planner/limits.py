@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Iterator
 from math import inf
 from typing import NamedTuple
 
+from gridcost.fleet.slices import topology_name
 from scheduler.planner.obstacles import Obstacle
 from scheduler.planner.snapshot import Snapshot, Stock
 
@@ -37,7 +38,7 @@ class Limit(NamedTuple):
     @property
     def _extent(self) -> str:
         """A pool with slices of several sizes has a stock for each, so none is the whole pool."""
-        topology = "x".join(map(str, self.key.slice)) if isinstance(self.key, Stock) else ""
+        topology = topology_name(self.key.slice) if isinstance(self.key, Stock) else ""
         return f"{self.capacity:,g}{topology and f' chips in {topology} slices'}"
 
     @property

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-MIG_SLICES = 7
+from gridcost.jobs.labels import MIG_SLICES
 
 _ACCELERATOR = re.compile(r"(?:^|,)(?:gres/)?[gt]pu(?::(?P<type>[^=,]+?))?[=:](?P<count>\d{1,7})(?=$|[,(])")
 _CORES = re.compile(r"(?:^|,)cpu=(\d{1,9})(?=$|,)")

@@ -4,10 +4,10 @@ from collections.abc import Collection
 from datetime import datetime
 from math import ceil
 
-from gridcost.fleet.slices import Slice
+from gridcost.fleet.slices import Slice, topology_name
 from scheduler.backends.engine import NoCapacity, Order, Phase, Status
 from scheduler.backends.google.api import SCOPES, Declined, Json, address, call, error_text, is_done, listed
-from scheduler.backends.google.machines import topology_of, tpu_machine
+from scheduler.backends.google.machines import tpu_machine
 from scheduler.backends.google.script import LABEL, machine_script
 from scheduler.backends.google.settings import TpuSettings
 
@@ -31,7 +31,7 @@ class ComputeEngine:
             machine["machineType"] = f"{self._zone}/machineTypes/{machine['machineType']}"
             self._insert(self._instances, order, machine)
             return
-        policy = {"workloadPolicy": {"type": "HIGH_THROUGHPUT", "acceleratorTopology": topology_of(tpu)}}
+        policy = {"workloadPolicy": {"type": "HIGH_THROUGHPUT", "acceleratorTopology": topology_name(tpu.topology)}}
         template = {"properties": self._machine(order, tpu, self._groups)}
         if not (self._insert(self._templates, order, template) and self._insert(self._policies, order, policy)):
             raise TimeoutError("Google is still making the group's template or policy.")

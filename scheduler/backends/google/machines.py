@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from gridcost.fleet.slices import Slice
+from gridcost.fleet.slices import Slice, topology_name
 from scheduler.backends.engine import NoCapacity, Order
 from scheduler.backends.google.api import Json
 
@@ -26,10 +26,6 @@ class Machines(NamedTuple):
     hosts: int
 
 
-def topology_of(tpu: Slice) -> str:
-    return "x".join(map(str, tpu.topology))
-
-
 def tpu_machine(tpu: Slice) -> str:
     return f"{_TPU_FAMILIES[tpu.model]}-{tpu.chips // tpu.hosts}t"
 
@@ -38,7 +34,7 @@ def vertex_machines(order: Order) -> Machines:
     if order.slices > 1:
         raise NoCapacity("Vertex AI cannot join several slices")
     if order.slice and order.model in _TPU_FAMILIES:
-        spec = {"machineType": tpu_machine(order.slice), "tpuTopology": topology_of(order.slice)}
+        spec = {"machineType": tpu_machine(order.slice), "tpuTopology": topology_name(order.slice.topology)}
         return Machines(spec, order.slice.hosts)
     if order.model not in _OTHERS:
         raise NoCapacity(f"GridCost knows no machine on Vertex AI that has {order.model}")

@@ -4,10 +4,9 @@ from collections.abc import Collection
 from math import ceil
 from uuid import NAMESPACE_DNS, uuid5
 
-from gridcost.fleet.slices import Slice, slice_named
+from gridcost.fleet.slices import Slice, slice_named, topology_name
 from scheduler.backends.engine import Order, Phase, Status
 from scheduler.backends.google.api import SCOPES, Declined, Json, address, call, error_text, is_done, listed
-from scheduler.backends.google.machines import topology_of
 from scheduler.backends.google.script import LABEL, machine_script
 from scheduler.backends.google.settings import TpuSettings
 
@@ -67,7 +66,7 @@ class QueuedResources:
         settings, (kind, runtime) = self._settings, GENERATIONS[tpu.model]
         shape: Json = {"acceleratorType": tpu.name}
         if tpu != slice_named(tpu.name):
-            shape = {"acceleratorConfig": {"type": kind, "topology": topology_of(tpu)}}
+            shape = {"acceleratorConfig": {"type": kind, "topology": topology_name(tpu.topology)}}
         network = {"network": settings.network, "subnetwork": settings.subnetwork}
         script = machine_script(order, settings, tpu.hosts, release=f"{self._url}/{order.name}?force=true")
         return shape | {

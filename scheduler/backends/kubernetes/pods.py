@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from math import ceil
 
+from gridcost.fleet.slices import topology_name
 from scheduler.backends.engine import Order, Rejected
 from scheduler.backends.environment import environment_of, own_environment
 from scheduler.backends.hosts import Spread
@@ -100,7 +101,7 @@ def _placement(order: Order, spread: Spread, settings: KubernetesSettings) -> Js
     selector = settings.node_selector | (settings.spot_selector if order.spot else {})
     if order.slice:
         selector["cloud.google.com/gke-tpu-accelerator"] = GKE_TPUS[order.slice.model]
-        selector["cloud.google.com/gke-tpu-topology"] = "x".join(map(str, order.slice.topology))
+        selector["cloud.google.com/gke-tpu-topology"] = topology_name(order.slice.topology)
     taints = _ACCELERATORS if order.takes_spare_cores else [] if order.kind == "cpu" else [_resource(order)]
     tolerated = [*taints, *(settings.spot_selector if order.spot else ())]
     terms = [{"matchFields": [_rule("metadata.name", "In", [name])]} for name in spread.names]
