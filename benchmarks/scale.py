@@ -48,8 +48,8 @@ def main(home: Path, hosts: int, jobs: int, day_count: int, telemetry_days: int)
             with _step("Copies"):
                 scale_copies.day_copy(yesterday, list(days(first, yesterday)))
             click.echo("Indexes and statistics")
-        with _step("Runs' totals"):
-            scale_copies.run_totals_write(list(days(first, yesterday)))
+        with _step("Totals of jobs and runs"):
+            scale_copies.totals_write(list(days(first, yesterday)))
         with _step("Power and heat"):
             scale_plant.plant_add(first, yesterday)
         scale_grid.months_close(first, last_month := month_of(month_of(now.date()) - DAY))

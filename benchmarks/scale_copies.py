@@ -14,7 +14,7 @@ from gridcost.analytics.summaries import totals
 from gridcost.clock import month_of
 from gridcost.jobs.models import Attempt, Egress, Epoch, Holding, Job
 from gridcost.ledger.models import DayTotal, Entry, EpochCost, JobTotal
-from gridcost.ledger.totals import rollups_write
+from gridcost.ledger.totals import job_groups_write, rollups_write
 from gridcost.ledger.writing import partitions_create
 
 ID_STRIDE = 1_000_000  # Each copy's ids are the original's plus a multiple of this.
@@ -64,13 +64,14 @@ def day_copy(original: date, onto: Sequence[date]) -> None:
     rollups_write(onto)
 
 
-def run_totals_write(onto: Sequence[date]) -> None:
+def totals_write(onto: Sequence[date]) -> None:
     """Call it once the indexes are back."""
     cohorts = list(Cohort.objects.values_list("pk", flat=True))
     for _, month in groupby(onto, month_of):
-        totals.totals_write(list(product(cohorts, month)))
+        job_groups_write(own := list(month))
+        totals.totals_write(list(product(cohorts, own)))
     with connection.cursor() as cursor:
-        cursor.execute("VACUUM ANALYZE analytics_runtotal")
+        cursor.execute("VACUUM ANALYZE analytics_runtotal, ledger_jobgroup")
 
 
 @contextmanager

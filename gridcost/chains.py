@@ -1,14 +1,23 @@
 """Long lists that are read from the database only as far as they are wanted."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 from django.db.models import QuerySet
 
 Row = TypeVar("Row")
 Other = TypeVar("Other")
+Each = TypeVar("Each", covariant=True)
 Part = Sequence[Any] | QuerySet[Any, Any]
+
+
+class Paged(Protocol[Each]):
+    """A list that is read a page at a time, or through from its start, and is never counted."""
+
+    def __getitem__(self, wanted: slice, /) -> Iterable[Each]: ...
+
+    def __iter__(self) -> Iterator[Each]: ...
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,15 @@
 """The books. Amounts are micros of the organisation's currency, and days are the organisation's."""
 
-from datetime import timedelta
-
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
-from django.db.models.fields.json import KeyTextTransform
-from django.db.models.functions import Cast
 
 from gridcost.fleet.models.changes import EXACT
 from gridcost.jobs.models import Job
 from gridcost.ledger.figures import Totals
 
-SHORT_JOB = timedelta(days=7)
+_PROJECT_AND_POOL = models.Func(
+    "project", "pool", function="hashtext", arg_joiner=" || ", output_field=models.IntegerField()
+)
 
 
 class Figures(models.Model):
@@ -71,16 +69,19 @@ class Entry(Grouped):
 
     class Meta:
         indexes = [
-            models.Index(fields=["day"], name="entry_day"),
+            # The entries of one day total. Three long names would not fit in an index, so two are hashed.
+            models.Index("day", "team", "component", _PROJECT_AND_POOL, name="entry_total"),
             models.Index(fields=["job"], condition=~models.Q(job=""), name="entry_job"),
             models.Index(fields=["corrects"], condition=models.Q(corrects__isnull=False), name="entry_corrects"),
             models.Index(fields=["day"], condition=models.Q(rate=None), name="entry_unpriced"),
-            models.Index(fields=["amount"], name="entry_amount"),
         ]
 
 
 class DayTotal(Grouped):
     """The entries of a day, summed over jobs and hosts."""
+
+    largest = models.BigIntegerField()  # Of its entries' amounts.
+    smallest = models.BigIntegerField()
 
     class Meta:
         indexes = [
@@ -104,28 +105,35 @@ class JobTotal(Figures):
     job = models.OneToOneField(Job, models.CASCADE, primary_key=True, related_name="total")
     components = models.JSONField()  # Name to amount.
     overclaimed = models.BooleanField()
+    team = models.TextField()  # The job's own.
 
-    # By these, the dearest jobs of a period are found without reading its entries.
+    # What its `JobGroup` is made from.
     first_day = models.DateField()
     last_day = models.DateField()
-    team = models.TextField()  # The job's own.
     names = ArrayField(models.TextField())  # Every team, project, pool, site, vendor and model in its entries.
-    # The most that some of its entries can come to. It is blank for a plain job: one with no credit among its
-    # entries, all of which are `team`'s and no more than `SHORT_JOB` apart.
-    ceiling = models.BigIntegerField(null=True)
+    ceiling = models.BigIntegerField(null=True)  # What its entries come to without their credits, if any is one.
 
     class Meta:
         indexes = [
             models.Index(fields=["amount"], name="job_total_amount"),
             models.Index(fields=["team", "amount"], name="job_total_team"),
-            models.Index(fields=["ceiling"], condition=models.Q(ceiling__isnull=False), name="job_total_ceiling"),
             models.Index(fields=["last_day"], name="job_total_last_day"),
-            models.Index(
-                Cast(KeyTextTransform("egress", "components"), models.BigIntegerField()),
-                condition=models.Q(components__has_key="egress"),
-                name="job_total_egress",
-            ),
         ]
+
+
+class JobGroup(models.Model):
+    """The jobs whose totals have the same days and names. By these, the dearest of millions are found at once."""
+
+    first_day = models.DateField()
+    last_day = models.DateField()
+    names = ArrayField(models.TextField())
+    component = models.TextField()  # Blank for all of them together.
+    jobs = ArrayField(models.BigIntegerField())
+    ceilings = ArrayField(models.BigIntegerField())  # For each job, the most that some of its entries can come to.
+    ceiling = models.BigIntegerField()  # The highest of those.
+
+    class Meta:
+        indexes = [models.Index(fields=["component", "last_day", "first_day"], name="job_group_days")]
 
 
 class UnknownJob(models.Model):

@@ -9,13 +9,13 @@ from django.http import HttpRequest
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from gridcost.chains import Chain
+from gridcost.chains import Paged
 from gridcost.web.addresses import with_query
 from gridcost.web.columns import Column
 
 SHORT_NAME = 18
 
-Rows = Sequence[Any] | QuerySet[Any, Any] | Chain[Any]
+Rows = Paged[Any]
 
 
 class Cell(NamedTuple):

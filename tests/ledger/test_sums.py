@@ -9,7 +9,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from gridcost.ledger.closing import month_close
+from gridcost.ledger.cuts import NAMES
 from gridcost.ledger.dearest import dearest_jobs
+from gridcost.ledger.extremes import ByAmount
 from gridcost.ledger.models import Entry, JobTotal, UnknownJob
 from gridcost.ledger.selectors import GROUPS, costs, costs_by_job
 from tests import builders
@@ -86,6 +88,28 @@ def test_the_dearest_jobs_are_those_whose_entries_come_to_most(entries, period, 
     found = amounts_of(dearest_jobs(*period, where, count))
     assert list(found.values()) == sorted(every.values(), reverse=True)[:count]
     assert found.items() <= every.items()
+
+
+@quickly
+@given(periods, filters.filter(lambda where: where.keys() <= {*NAMES}), st.booleans(), st.sampled_from([0, 3, 40]))
+def test_a_page_of_entries_by_amount_is_that_part_of_them_all(entries, period, where, descending, offset):
+    ordered = ByAmount(*period, where, descending)
+    every = list(ordered)
+    assert [each.amount for each in every] == sorted(
+        expected(entries, period, ["id"], where).values(), reverse=descending
+    )
+    assert ordered[offset : offset + 3] == every[offset : offset + 3]
+
+
+def test_the_longest_names_fit_the_indexes(db):
+    team, project, pool = (
+        "".join(chr(random.Random(n + k).randrange(0x4E00, 0x9FFF)) for n in range(400)) for k in (0, 999, 9999)
+    )
+    builders.rate(1, pool)
+    builders.job("train", pool=pool, team=team, project=project)
+    builders.costs()
+    [row] = dearest_jobs(date.min, date.max, {"team": team, "project": project, "pool": pool}, 1)
+    assert row.keys == {"job": "train"}
 
 
 def test_a_name_in_egress_is_unknown_until_its_job_is_imported(db):

@@ -5,6 +5,7 @@ from django.urls import path, reverse
 
 from gridcost.accounts.roles import Permission
 from gridcost.ledger import selectors
+from gridcost.ledger.extremes import ByAmount
 from gridcost.ledger.figures import Use
 from gridcost.ledger.models import Entry
 from gridcost.storage import snapshot
@@ -19,7 +20,7 @@ from gridcost.web.job_lines import job_lines_table
 from gridcost.web.lines import USES, trend
 from gridcost.web.navigation import Link, Section
 from gridcost.web.scope import FILTERS, Scope
-from gridcost.web.tables import Table
+from gridcost.web.tables import Rows, Table
 
 
 @requires(Permission.READ)
@@ -45,7 +46,13 @@ def entries(request: HttpRequest) -> HttpResponseBase:
     rows = selectors.entries(*scope.period, scope.where).filter(day__in=[row.keys["day"] for row in daily.rows])
     rows, total = (rows.filter(rate=None), None) if only_unpriced else (rows, daily.total)
     empty = "Nothing is posted that matches."
-    table = Table("entries", _ENTRY_COLUMNS, rows, total, empty, sort=lambda order: rows.order_by(order, "pk"))
+
+    def in_order(order: str) -> Rows:
+        if order.endswith("amount") and not (only_unpriced or "job" in scope.where):
+            return ByAmount(*scope.period, scope.where, descending=order.startswith("-"))
+        return rows.order_by(order, "pk")
+
+    table = Table("entries", _ENTRY_COLUMNS, rows, total, empty, sort=in_order)
     context = {"scope": scope, "entries": table, "total": daily.total, "only_unpriced": only_unpriced}
     return render_page(request, "spend/entries.html", context)
 

@@ -1,0 +1,65 @@
+from django.contrib.postgres.fields import ArrayField
+from django.db import migrations, models
+
+EXTREMES_FILL = """
+    UPDATE ledger_daytotal total SET largest = posted.largest, smallest = posted.smallest
+    FROM (
+        SELECT day, team, project, pool, site, vendor, model, component, use, max(amount) largest, min(amount) smallest
+        FROM ledger_entry GROUP BY 1, 2, 3, 4, 5, 6, 7, 8, 9
+    ) posted
+    WHERE (total.day, total.team, total.project, total.pool, total.site, total.vendor, total.model, total.component,
+            total.use)
+        = (posted.day, posted.team, posted.project, posted.pool, posted.site, posted.vendor, posted.model,
+            posted.component, posted.use)
+"""
+JOB_GROUPS_FILL = """
+    INSERT INTO ledger_jobgroup (first_day, last_day, names, component, jobs, ceilings, ceiling)
+    SELECT first_day, last_day, names, component, array_agg(job_id), array_agg(most), max(most)
+    FROM ledger_jobtotal, LATERAL (
+        SELECT key AS component, value::bigint + coalesce(ceiling - amount, 0) AS most
+        FROM jsonb_each(components || jsonb_build_object('', amount))
+    ) part
+    GROUP BY last_day, component, first_day, names ORDER BY last_day, component
+"""
+
+
+class Migration(migrations.Migration):
+    dependencies = [("ledger", "0007_divided")]
+
+    operations = [
+        migrations.CreateModel(
+            name="JobGroup",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("first_day", models.DateField()),
+                ("last_day", models.DateField()),
+                ("names", ArrayField(base_field=models.TextField(), size=None)),
+                ("component", models.TextField()),
+                ("jobs", ArrayField(base_field=models.BigIntegerField(), size=None)),
+                ("ceilings", ArrayField(base_field=models.BigIntegerField(), size=None)),
+                ("ceiling", models.BigIntegerField()),
+            ],
+        ),
+        migrations.AddField("daytotal", "largest", models.BigIntegerField(default=0), preserve_default=False),
+        migrations.AddField("daytotal", "smallest", models.BigIntegerField(default=0), preserve_default=False),
+        migrations.RemoveIndex("entry", "entry_day"),
+        migrations.RemoveIndex("entry", "entry_amount"),
+        migrations.RemoveIndex("jobtotal", "job_total_ceiling"),
+        migrations.RemoveIndex("jobtotal", "job_total_egress"),
+        migrations.RunSQL([EXTREMES_FILL, JOB_GROUPS_FILL], migrations.RunSQL.noop),
+        migrations.AddIndex(
+            "entry",
+            models.Index(
+                models.F("day"),
+                models.F("team"),
+                models.F("component"),
+                models.Func(
+                    "project", "pool", function="hashtext", arg_joiner=" || ", output_field=models.IntegerField()
+                ),
+                name="entry_total",
+            ),
+        ),
+        migrations.AddIndex(
+            "jobgroup", models.Index(fields=["component", "last_day", "first_day"], name="job_group_days")
+        ),
+    ]
