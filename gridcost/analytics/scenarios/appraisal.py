@@ -1,5 +1,6 @@
 """What a plan comes to, and how far that depends on each assumption. Pure. Amounts are micros."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
@@ -67,6 +68,12 @@ class Appraisal:
         """The flat price of a busy chip-hour that has the same present cost."""
         months = sum(self.plan.discount(month) for month in range(1, self.plan.months + 1))
         return self.present_cost / (self.plan.busy_hours * months)
+
+    def unit_costs(self, utilisation_percents: Iterable[float]) -> list[int]:
+        """Of an epoch or, where none is known, of a busy chip-hour. Two points fix the rest, as in `break_even`."""
+        half, full = (self.varied(utilisation_percent=percent)._levelised for percent in (50, 100))
+        hours = self.plan.chip_hours_per_epoch or 1
+        return [round(hours * (full + (half - full) * (100 / percent - 1))) for percent in utilisation_percents]
 
     @cached_property
     def renting(self) -> "Appraisal":

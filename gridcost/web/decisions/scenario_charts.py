@@ -35,23 +35,19 @@ def paid_chart(lines: Iterable[tuple[str, str, Appraisal]], currency: str) -> Ch
 def utilisation_chart(results: Sequence[Appraisal], currency: str) -> Chart:
     """The cost of an epoch or, where none is known, of a busy chip-hour. A dotted line marks the plan."""
     sign, plan = currency_sign(currency), results[0].plan
-
-    def costs(result: Appraisal, percents: Iterable[float]) -> list[int]:
-        varied = (result.varied(utilisation_percent=percent) for percent in percents)
-        return [each.cost_per_epoch or each.cost_per_chip_hour for each in varied]
-
     traces = [
         _line(
-            each.way.label, way_colour(each.way), _PERCENTS, costs(each, _PERCENTS), partial(money, currency=currency)
+            each.way.label,
+            way_colour(each.way),
+            _PERCENTS,
+            each.unit_costs(_PERCENTS),
+            partial(money, currency=currency),
         )
         for each in results
     ]
-    # The cost of idle hardware has no bound, and would flatten the crossing.
-    top = max(
-        2.5 * costs(results[0].renting, [100])[0],
-        *(1.3 * costs(each, [plan.utilisation_percent])[0] for each in results),
-    )
     at = plan.utilisation_percent
+    # The cost of idle hardware has no bound, and would flatten the crossing.
+    top = max(2.5 * results[0].renting.unit_costs([100])[0], *(1.3 * each.unit_costs([at])[0] for each in results))
     mark = {
         "type": "line",
         "yref": "paper",

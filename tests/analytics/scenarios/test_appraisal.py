@@ -108,3 +108,12 @@ def test_buying_saves_exactly_when_it_is_busier_than_its_break_even(busy, weeks,
     result = Appraisal(PLAN._replace(utilisation_percent=busy, on_demand_per_chip_hour=rent, **changes), Way.BUY)
     assert (result.saving > 0) == (busy / 100 > (result.break_even or 1))
     assert (result.payback_months is not None) == (result.saving >= 0)
+
+
+@settings(max_examples=40)
+@given(st.sampled_from(Way), st.floats(5, 100))
+def test_the_curve_of_unit_costs_is_what_each_utilisation_gives_alone(way, busy):
+    alone = Appraisal(PLAN._replace(utilisation_percent=busy), way)
+    assert Appraisal(PLAN, way).unit_costs([busy]) == [
+        pytest.approx(alone.cost_per_epoch or alone.cost_per_chip_hour, abs=1)
+    ]
