@@ -23,7 +23,8 @@ from gridcost.site.runtime import django_ready
 from tests.support.live import Installation, eventually
 
 HEADERS = {"Content-Type": "application/x-protobuf", "Content-Encoding": "snappy"}
-_PARTS = {"postgres": "PostgreSQL", "gunicorn": "web", "--queues=telemetry": "telemetry", "--queues=default": "ledger"}
+# By the name of a process, of which Linux keeps 15 characters.
+_PARTS = {"postgres": "PostgreSQL", "web-server": "web", "telemetry-worke": "telemetry", "worker": "ledger"}
 
 
 @dataclass
@@ -109,10 +110,7 @@ class GridCost(Receiver):
 
     def part(self, process: psutil.Process) -> str:
         with suppress(psutil.NoSuchProcess):
-            command = " ".join(process.cmdline())
-            for word, part in _PARTS.items():
-                if word in command:
-                    return part
+            return _PARTS.get(process.name(), "the rest")
         return "the rest"
 
     def cpu_seconds(self) -> Counter[str]:

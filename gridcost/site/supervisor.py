@@ -2,14 +2,17 @@
 
 import logging
 import os
+import runpy
 import signal
 import socket
-import subprocess
 import sys
 import time
 from collections.abc import Sequence
 from http.client import HTTPConnection, HTTPException
+from importlib import import_module
 from typing import NoReturn
+
+from django.db import connections
 
 from gridcost.errors import Refused
 from gridcost.site.embedded.home import Home
@@ -34,11 +37,13 @@ BACKGROUND = {
     "beat": [*CELERY, "beat"],
     "dispatcher": ["gridcost", "dispatch"],
 }
+# Imported once, before the services are forked. With the tasks, these bring in nearly all that any of them uses.
+SHARED_MODULES = ("gridcost.site.urls", "scheduler.dispatcher", "celery.bin.celery", "celery.apps.worker")
 WATCH_S, WEB_START_LIMIT_S, LONGEST_PAUSE_S = 0.25, 120, 30
 
 
 class Service:
-    """A Python module, run as a process of its own."""
+    """A Python module, run as by `python -m`, in a process of its own."""
 
     def __init__(self, home: Home, name: str, arguments: Sequence[str], pass_fds: Sequence[int] = ()) -> None:
         self.home, self.name, self.arguments, self.pass_fds = home, name, arguments, pass_fds
@@ -47,14 +52,7 @@ class Service:
         self.restart_at: float | None = None
 
     def start(self) -> None:
-        self.daemon.start(
-            [sys.executable, "-m", *self.arguments],
-            cwd=self.home.folder("run"),  # Python, gunicorn and Celery all import from the working folder.
-            env=os.environ | {"GRIDCOST_HOME": str(self.home.path)},
-            stdout=subprocess.DEVNULL,  # Banners. Logs go to standard error.
-            pass_fds=self.pass_fds,
-            outlives_us=False,
-        )
+        self.daemon.fork(self._run, self.pass_fds)
         self.started, self.restart_at = time.monotonic(), None
 
     def restart_if_ended(self) -> None:
@@ -70,9 +68,17 @@ class Service:
         if self.restart_at is not None and now >= self.restart_at:
             self.start()
 
+    def _run(self) -> None:
+        process_named(self.name)
+        os.chdir(self.home.folder("run"))  # Gunicorn and Celery import from the working folder.
+        sys.argv = list(self.arguments)
+        runpy.run_module(self.arguments[0], run_name="__main__", alter_sys=True)
+
 
 def services_start(home: Home, listener: socket.socket) -> list[Service]:
     """The web server goes first, with the cores to itself: work for the others waits in PostgreSQL."""
+    _shared_import()
+    connections.close_all()
     gunicorn = ["gunicorn", "--config=python:gridcost.site.gunicorn", f"--bind=fd://{listener.fileno()}"]
     web = Service(home, "web-server", gunicorn, pass_fds=[listener.fileno()])
     web.start()
@@ -97,6 +103,12 @@ def watch(home: Home, servers: Sequence[Server], services: Sequence[Service]) ->
                 servers_ensure(home, [server])
         for service in services:
             service.restart_if_ended()
+
+
+def _shared_import() -> None:
+    for name in SHARED_MODULES:
+        import_module(name)
+    import_module("gridcost.site.celery").app.loader.import_default_modules()
 
 
 def _is_healthy(host: str, port: int) -> bool:

@@ -8,7 +8,6 @@ from shlex import quote
 
 import click
 from django.conf import settings
-from django.db import connections
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
@@ -32,7 +31,6 @@ def up(port: int, *, demo: bool = False) -> None:
                 if demo:
                     _demo_load()
                 welcome = _welcome(listener) + _sample_note(home, demo)
-                connections.close_all()
                 click.echo("Starting the web server, the workers and the dispatcher", err=True)
                 services = services_start(home, listener) + ([_feed_start(home, listener)] if demo else [])
                 click.echo(welcome)

@@ -1,22 +1,18 @@
 """A background process that any later command can find and stop, even after its launcher was killed."""
 
-import ctypes
 import fcntl
 import os
 import signal
 import subprocess
-import sys
 import time
-from collections.abc import Sequence
-from contextlib import suppress
-from functools import partial
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from gridcost.site.embedded.locks import try_lock
 
 POLL_S = 0.01
-PR_SET_PDEATHSIG = 1
 
 
 class Daemon:
@@ -29,20 +25,24 @@ class Daemon:
         self.pid_file = pid_file
         self.process: subprocess.Popen[bytes] | None = None
 
-    def start(
-        self, command: Sequence[str | Path], *, pass_fds: Sequence[int] = (), outlives_us: bool = True, **options: Any
-    ) -> None:
-        with self.pid_file.open("a") as file:
-            fcntl.flock(file, fcntl.LOCK_EX)
-            file.truncate(0)
+    def start(self, command: Sequence[str | Path], **options: Any) -> None:
+        with self.claimed() as pid_fd:
             self.process = subprocess.Popen(
                 command,
                 stdin=subprocess.DEVNULL,
-                pass_fds=[file.fileno(), *pass_fds],
+                pass_fds=[pid_fd],
                 start_new_session=True,  # Out of Ctrl-C's reach: the launcher decides what stops, and in what order.
-                preexec_fn=partial(_in_child, file.fileno(), outlives_us),
+                preexec_fn=lambda: os.write(pid_fd, b"%d" % os.getpid()),
                 **options,
             )
+
+    @contextmanager
+    def claimed(self) -> Iterator[int]:
+        """The pid file, locked and empty. The child writes its own pid, so that it never runs unrecorded."""
+        with self.pid_file.open("a") as file:
+            fcntl.flock(file, fcntl.LOCK_EX)
+            file.truncate(0)
+            yield file.fileno()
 
     def exit_code(self) -> int | None:
         """Known only to the launcher, once the process has ended."""
@@ -67,13 +67,6 @@ def stop_all(daemons: Sequence[Daemon], number: signal.Signals, *, grace_s: floa
     for daemon in daemons:
         daemon.send(signal.SIGKILL, to_group=True)
     _wait(daemons, grace_s)
-
-
-def _in_child(pid_fd: int, outlives_parent: bool) -> None:
-    """The child writes its own pid, so that there is no moment at which it runs unrecorded."""
-    os.write(pid_fd, b"%d" % os.getpid())
-    if not outlives_parent and sys.platform == "linux":  # Elsewhere, the home's next command stops it.
-        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
 
 
 def _wait(daemons: Sequence[Daemon], seconds: float) -> None:

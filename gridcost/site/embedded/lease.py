@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from gridcost.site.embedded.daemon import Daemon, stop_all
+from gridcost.site.embedded.forked import Forked
 from gridcost.site.embedded.home import Home
 from gridcost.site.embedded.locks import locked, try_lock
 from gridcost.site.embedded.servers import SERVERS, Server
@@ -37,9 +38,9 @@ def servers_ensure(home: Home, servers: Sequence[Server]) -> None:
             server.ensure_running()
 
 
-def service_daemon(home: Home, name: str) -> Daemon:
+def service_daemon(home: Home, name: str) -> Forked:
     """One of the processes that `up` runs on top of the servers."""
-    return Daemon(home.run_file(f"{name}.service"))
+    return Forked(home.run_file(f"{name}.service"))
 
 
 def services_stop(home: Home) -> None:
