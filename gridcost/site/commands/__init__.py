@@ -28,13 +28,16 @@ def unwinding_on_signals(exit_code: int = 1) -> Iterator[None]:
     numbers = [signal.SIGINT, signal.SIGTERM]
     if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As it is under nohup.
         numbers.append(signal.SIGHUP)
+    earlier = {number: signal.getsignal(number) for number in numbers}
 
     def unwind(received: int, frame: object) -> None:
         for number in numbers:
             signal.signal(number, signal.SIG_IGN)
+        earlier.clear()  # They stay ignored until the process has ended.
         sys.exit(exit_code)
 
-    earlier = {number: signal.signal(number, unwind) for number in numbers}
+    for number in numbers:
+        signal.signal(number, unwind)
     try:
         yield
     finally:
