@@ -2,7 +2,7 @@
 
 from telemetry.selectors.energy import draws_read, egress_read
 from telemetry.selectors.fabric import fabric_read
-from telemetry.selectors.gauges import gauges_read, latest_readings
+from telemetry.selectors.gauges import gauges_read, gauges_sampled, latest_readings
 from telemetry.selectors.health import backlog, sources_health
 from telemetry.selectors.heat import events_merged, thermal_events
 from telemetry.selectors.hosts import expired_until_ms, hosts_seen, label_spans, lives_read
@@ -17,6 +17,7 @@ __all__ = [
     "expired_until_ms",
     "fabric_read",
     "gauges_read",
+    "gauges_sampled",
     "hosts_metering",
     "hosts_seen",
     "label_spans",

@@ -1,6 +1,7 @@
 """How busy jobs kept the chips that they held."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
@@ -13,7 +14,9 @@ from gridcost.clock import HOUR_MS, to_ms
 from gridcost.jobs.models import Holding, Job
 from gridcost.storage import among, batches
 from telemetry.meters import Quantity
-from telemetry.selectors import gauges_read
+from telemetry.selectors import gauges_sampled
+from telemetry.selectors.gauges import Gauge
+from telemetry.times import Interval
 
 # Utilisation is in raw samples alone, which are slow to read. So the costliest jobs are sampled.
 MOST_JOBS = 100
@@ -27,6 +30,22 @@ class Activity(NamedTuple):
     host: str
 
 
+class _Stay(NamedTuple):
+    length_ms: int
+    host: str
+    start_ms: int
+    devices: Sequence[int]
+    job: int
+
+    @property
+    def windows(self) -> list[list[Interval]]:
+        """All of a short attempt, or else the middle of each quarter: for each, the narrow window and then the wide."""
+        quarter = self.length_ms // _WINDOWS
+        middles = (self.start_ms + index * quarter + quarter // 2 for index in range(_WINDOWS))
+        widths = sorted({min(quarter, ms) for ms in _WIDTHS_MS})
+        return [[(middle - width // 2, middle - width // 2 + width) for width in widths] for middle in middles]
+
+
 def activity_of(jobs: QuerySet[Job]) -> dict[int, Activity]:
     """By job id, on one host of its longest attempt. A job whose own devices report no utilisation is absent."""
     held = Holding.objects.filter(
@@ -35,15 +54,20 @@ def activity_of(jobs: QuerySet[Job]) -> dict[int, Activity]:
         host__first_reading__isnull=False,
         chips__gte=1,
     )
+    found = held.filter(attempt__job__in=_costliest(jobs, held)).values_list(
+        "attempt__job", "host__name", "devices", "attempt__start", "attempt__end"
+    )
     stays = [
-        (to_ms(end) - to_ms(start), host, to_ms(start), devices, job)
-        for job, host, devices, start, end in held.filter(attempt__job__in=_costliest(jobs, held)).values_list(
-            "attempt__job", "host__name", "devices", "attempt__start", "attempt__end"
-        )
+        _Stay(to_ms(end) - to_ms(start), host, to_ms(start), devices, job)
+        for job, host, devices, start, end in found
         if start and end
     ]
-    longest = {stay[-1]: stay[:-1] for stay in sorted(stays)}
-    return {job: activity for job, stay in longest.items() if (activity := _sampled(*stay))}
+    longest = {stay.job: stay for stay in sorted(stays)}
+    windows = defaultdict(set)
+    for stay in longest.values():
+        windows[stay.host].update(tries[-1] for tries in stay.windows)
+    read = {(host, window): gauges for host, window, gauges in gauges_sampled(windows, Quantity.UTILIZATION_PERCENT)}
+    return {job: activity for job, stay in longest.items() if (activity := _sampled(stay, read))}
 
 
 def _costliest(jobs: QuerySet[Job], held: QuerySet[Holding]) -> list[int]:
@@ -59,23 +83,18 @@ def _costliest(jobs: QuerySet[Job], held: QuerySet[Holding]) -> list[int]:
     return found[:MOST_JOBS]
 
 
-def _sampled(length_ms: int, host: str, start_ms: int, devices: Sequence[int]) -> Activity | None:
-    """All of a short attempt, or else the middle of each quarter. Readings must be there throughout."""
-    quarter = length_ms // _WINDOWS
+def _sampled(stay: _Stay, read: Mapping[tuple[str, Interval], list[Gauge]]) -> Activity | None:
+    """Readings must be there throughout."""
     means, readings = [], 0
-    for index in range(_WINDOWS):
-        middle_ms = start_ms + index * quarter + quarter // 2
-        tries = (
-            _readings(host, devices, middle_ms, width) for width in sorted({min(quarter, ms) for ms in _WIDTHS_MS})
-        )
-        if not (own := next(filter(None, tries), None)):
+    for tries in stay.windows:
+        gauges = read.get((stay.host, tries[-1]), [])
+        if not (own := next(filter(None, (_readings(gauges, stay.devices, *window) for window in tries)), None)):
             return None
         means.append(fmean(values.mean() for values in own))
         readings += sum(map(len, own))
-    return Activity(fmean(means) / 100, readings, host)
+    return Activity(fmean(means) / 100, readings, stay.host)
 
 
-def _readings(host: str, devices: Sequence[int], middle_ms: int, width_ms: int) -> list[NDArray[np.float64]]:
-    start_ms = middle_ms - width_ms // 2
-    gauges = gauges_read([host], Quantity.UTILIZATION_PERCENT, start_ms, start_ms + width_ms)
-    return [g.series.values for g in gauges if g.device is not None and (not devices or g.device in devices)]
+def _readings(gauges: list[Gauge], devices: Sequence[int], start_ms: int, end_ms: int) -> list[NDArray[np.float64]]:
+    own = (g.series for g in gauges if g.device is not None and (not devices or g.device in devices))
+    return [values for series in own if len(values := series.within(start_ms, end_ms - 1).values)]
