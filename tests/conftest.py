@@ -9,7 +9,10 @@ import redis
 from click.testing import CliRunner
 
 from gridcost.site.cli import main
+from gridcost.site.embedded.home import Home
 from gridcost.site.embedded.lease import lease
+from gridcost.site.embedded.locks import locked
+from gridcost.site.embedded.servers import Postgres
 from tests import settings as test_settings
 from tests.support.live import Installation
 
@@ -90,8 +93,21 @@ def installation(tmp_path):
         yield installation
 
 
+@pytest.fixture(scope="session")
+def migrated(tmp_path_factory, worker_id):
+    """PostgreSQL's folder as `gridcost migrate` leaves it, made once for all of pytest's processes."""
+    own = tmp_path_factory.getbasetemp()
+    first = Installation(folder := (own if worker_id == "master" else own.parent) / "migrated")
+    folder.mkdir(exist_ok=True)
+    with locked(folder / "lock"):
+        if not (folder / "whole").exists():
+            first.run("migrate")
+            (folder / "whole").touch()
+    return Postgres(Home(first.home)).folder
+
+
 @pytest.fixture(scope="module")
-def live(tmp_path_factory):
+def live(tmp_path_factory, migrated):
     """The real `gridcost up` on a free port, shared by the tests of one file."""
-    with Installation(tmp_path_factory.mktemp("live")) as installation:
+    with Installation(tmp_path_factory.mktemp("live"), database=migrated) as installation:
         yield installation.up()

@@ -30,7 +30,7 @@ def test_a_real_prometheus_remote_writes_energy_a_job_and_a_team_into_the_ledger
             "remote_write": [write | {"queue_config": {"batch_send_deadline": "200ms"}}],
         }
         with prometheus(tmp_path, config):
-            eventually(lambda: costs(live, team=NAMESPACE)["measured_kwh"], seconds=120)
+            eventually(lambda: costs(live, team=NAMESPACE)["measured_kwh"])
     live.run("sync")
 
     job, grid = live.client().get(f"/jobs/{POD}").json(), costs(live, model="h100")
@@ -60,11 +60,11 @@ def test_a_collector_added_in_the_browser_puts_energy_in_the_ledger_while_anothe
         add("hangs", f"{served.url}/hangs")
         eventually(lambda: served.requests)
         add("t4", f"{served.url}/metrics")
-        expect(page.locator("#status")).to_contain_text(re.compile(r"Samples kept in that run\s*1"), timeout=60_000)
+        expect(page.locator("#status")).to_contain_text(re.compile(r"Samples kept in that run\s*1"))
         page.get_by_role("button", name="Try now").click()
         eventually(lambda: len(scrapes()) > 1)
         released.set()
-        eventually(lambda: costs(live, model="t4")["measured_kwh"], seconds=120)
+        eventually(lambda: costs(live, model="t4")["measured_kwh"])
 
     page.get_by_role("link", name="Data health").click()
     expect(page.locator("#sources-table tr", has_text="collector t4")).to_contain_text("Sending")

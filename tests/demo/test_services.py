@@ -1,6 +1,6 @@
 """Loading, stopping and starting again, on a history of a few days."""
 
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from django.db import connection
@@ -31,7 +31,9 @@ pytestmark = pytest.mark.django_db
 @pytest.fixture
 def now(monkeypatch):
     monkeypatch.setattr(Calendar, "first_day", property(lambda calendar: calendar.day(-4)))
-    return timezone.now().replace(microsecond=0)
+    now = datetime(2026, 1, 14, 12, tzinfo=UTC)  # No epoch ends in the second after it.
+    monkeypatch.setattr(timezone, "now", lambda: now)
+    return now
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from gridcost.demo.lanes import IDLE_POOL, LEAKING, STARVED
 from tests.support.live import eventually
 
 TODAY = datetime.now(UTC).date()
-RECENT = {"start": TODAY - timedelta(days=29), "end": TODAY + timedelta(days=1)}
+RECENT = {"start": TODAY - timedelta(days=29), "end": TODAY + timedelta(days=2)}  # Midnight may pass meanwhile.
 
 
 @pytest.fixture(scope="module")
@@ -41,12 +41,14 @@ def test_it_has_a_folder_of_its_own_and_says_how_to_use_it(demo):
 
 
 def test_three_months_are_priced_for_three_sites_and_six_teams_and_marked_as_a_sample(get):
+    today = datetime.now(UTC).date()
+
     def groups(name, **where):
-        found = get("/costs", start=TODAY - timedelta(days=90), end=RECENT["end"], group_by=name, **where)
+        found = get("/costs", start=today - timedelta(days=90), end=today, group_by=name, **where)
         assert (found["sample"], found["unpriced_chip_hours"], found["unpriced_kwh"]) == (True, 0, 0)
         return {row[name] for row in found["rows"]}
 
-    assert len(groups("day")) == 91
+    assert len(groups("day")) == 90
     assert (len(groups("site", use="job")), len(groups("team", use="job"))) == (3, 6)
     assert groups("model", use="job") >= {"cpu", "h100", "mi300x", "v5p", "v6e"}
 

@@ -5,6 +5,7 @@ Each step waits for the thing that shows that it is done, so a slow machine only
 
 import json
 import subprocess
+import sys
 import threading
 import time
 from collections import Counter
@@ -23,7 +24,8 @@ from gridcost.policy.models import Hold
 from gridcost.site.commands.health import PROCESSES
 from gridcost.site.embedded.home import Home
 from gridcost.site.embedded.lease import lease
-from gridcost.site.embedded.servers import Postgres, Valkey
+from gridcost.site.embedded.servers import SERVERS, Postgres, Valkey
+from gridcost.site.supervisor import WORKER
 from scheduler.models import SimulatedRun
 from telemetry.meters import Quantity, shard_of
 from telemetry.models import Subject
@@ -114,9 +116,10 @@ def child_killed_and_replaced(site, name):
 @contextmanager
 def second_worker(site):
     """As on another machine: nothing restarts it, so it must outlast the servers' failures by itself."""
-    first = psutil.Process(site.pid("worker"))
-    command = [*first.cmdline(), "--queues=default,telemetry", "--concurrency=2", "--hostname=second@%h"]
-    with subprocess.Popen(command, env=first.environ(), cwd=first.cwd()) as worker:
+    home = Home(site.home)
+    env = {kind.variable: kind(home).url for kind in SERVERS} | {"GRIDCOST_SECRET_KEY": home.secret_key()}
+    command = [sys.executable, "-m", *WORKER, "--queues=default,telemetry", "--concurrency=2", "--hostname=second@%h"]
+    with subprocess.Popen(command, env=site.env | env, cwd=home.folder("run")) as worker:
         try:
             yield worker
         finally:
@@ -137,8 +140,8 @@ def samples_stored():
 
 
 @pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    with Installation(tmp_path_factory.mktemp("faults"), env={"WEB_CONCURRENCY": "2"}) as site:
+def site(tmp_path_factory, migrated):
+    with Installation(tmp_path_factory.mktemp("faults"), database=migrated, env={"WEB_CONCURRENCY": "2"}) as site:
         site.up()
         for kind, text in TABLES.items():
             site.client().post(f"/imports/{kind}", files={"file": (f"{kind}.csv", text)}).raise_for_status()

@@ -28,7 +28,9 @@ def run(*command, cwd=CHECKOUT):
     assert result.returncode == 0, result.stderr
 
 
-def wheel(folder):
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dist")
     run("uv", "build", "--out-dir", folder)  # By way of the source distribution, so that is tested too.
     return next(folder.glob("*.whl"))
 
@@ -65,16 +67,17 @@ def venv():
 
 def install(venv, source):
     """Returns each file that was installed, with its digest."""
-    run("uv", "pip", "install", "--python", venv, "--reinstall-package", "gridcost", source)
+    run("uv", "pip", "install", "--python", venv, "--no-compile-bytecode", "--reinstall-package", "gridcost", source)
     (record,) = venv.glob("lib/*/site-packages/gridcost-*.dist-info/RECORD")
     return sorted(line for line in record.read_text().splitlines() if "dist-info/" not in line)
 
 
 @pytest.fixture
-def installed(venv, tmp_path):
-    install(venv, wheel(tmp_path))
+def installed(venv, wheel):
+    install(venv, wheel)
     folder = Path(tempfile.mkdtemp(dir=venv.parent))
     env = {"HOME": str(folder), "GRIDCOST_CACHE": str(program("postgres").parents[2])}
+    env["PYTHONPYCACHEPREFIX"] = str(folder / "bytecode")  # Most of what is installed is never imported.
     with Installation(folder, program=[venv / "bin" / "gridcost"], env=env, **ordinary_user(folder)) as installation:
         yield installation.up()
 
@@ -101,5 +104,5 @@ def test_an_installed_gridcost_serves_its_pages_and_prices_the_example(installed
     assert installed.processes() == []
 
 
-def test_a_git_url_installs_what_the_wheel_does(venv, tmp_path):
-    assert install(venv, git_url(tmp_path)) == install(venv, wheel(tmp_path / "dist")) != []
+def test_a_git_url_installs_what_the_wheel_does(venv, wheel, tmp_path):
+    assert install(venv, git_url(tmp_path)) == install(venv, wheel) != []

@@ -64,7 +64,7 @@ def test_the_services_run_behind_a_tls_proxy_and_write_no_file(production, start
     assert "Secure" in page.headers["Set-Cookie"]
     assert "max-age" in page.headers["Strict-Transport-Security"]
     for name in ("worker", "beat", "dispatcher"):
-        eventually(lambda name=name: start(SERVICES[name]["healthcheck"]["test"]).wait() == 0, seconds=120)
+        eventually(lambda name=name: start(SERVICES[name]["healthcheck"]["test"]).wait() == 0)
     assert start(SERVICES["telemetry-worker"]["healthcheck"]["test"]).wait() == 1  # It was never started.
     assert [process.poll() for process in running] == [None] * 4
     assert list(production.folder.iterdir()) == []

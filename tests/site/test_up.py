@@ -5,6 +5,7 @@ import re
 import signal
 import socket
 import stat
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 import psutil
@@ -43,7 +44,10 @@ def test_says_what_it_is_doing_and_is_healthy_once_it_prints_the_link(up):
 
 
 def test_listens_on_one_loopback_port_and_nowhere_else(up):
-    sockets = [each for process in up.processes() for each in process.net_connections()]
+    sockets = []
+    for process in up.processes():
+        with suppress(psutil.NoSuchProcess):  # PostgreSQL's come and go.
+            sockets += process.net_connections()
     assert {tuple(each.laddr) for each in sockets if each.status == psutil.CONN_LISTEN} == {("127.0.0.1", port_of(up))}
 
 

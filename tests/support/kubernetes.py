@@ -85,7 +85,7 @@ def kubernetes_running():
         urls |= {"listen_peer_urls": peer, "initial_advertise_peer_urls": peer}
         running.enter_context(cluster.daemon("etcd", data_dir="etcd", unsafe_no_fsync="true", **urls))
         running.enter_context(_api_server(cluster, ports[0], store))
-        eventually(cluster.is_ready, seconds=120)
+        eventually(cluster.is_ready)
         running.callback(cluster.client.close)
         quiet = {"kubeconfig": cluster.kubeconfig("admin"), "secure_port": 0, "leader_elect": "false"}
         running.enter_context(cluster.daemon("kube-controller-manager", controllers="job,garbagecollector", **quiet))

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -12,22 +13,30 @@ from pathlib import Path
 import httpx
 import psutil
 
+from gridcost.site.embedded.home import Home
+from gridcost.site.embedded.servers import Postgres
+
 OURS = ("GRIDCOST_HOME", "GRIDCOST_SECRET_KEY", "DATABASE_URL", "REDIS_URL", "DJANGO_SETTINGS_MODULE")
 
 
-def eventually(check, seconds=60, every_s=0.1):
-    """The first true value that `check` returns."""
-    deadline = time.monotonic() + seconds
+def eventually(check, seconds=120, every_s=0.1):
+    """The first true value that `check` returns. A slow check is made less often, to leave the cores to the work."""
+    deadline = (asked := time.monotonic()) + seconds
     while not (result := check()):
-        assert time.monotonic() < deadline, f"still {result!r} after {seconds} s"
-        time.sleep(every_s)
+        now = time.monotonic()
+        assert now < deadline, f"still {result!r} after {seconds} s"
+        time.sleep(max(every_s, min(5 * (now - asked), 1)))
+        asked = time.monotonic()
     return result
 
 
 class Installation:
-    """A home and the commands run in it. `folder` takes their output, and is their working folder."""
+    """A home and the commands run in it. `folder` takes their output, and is their working folder.
 
-    def __init__(self, folder, *, home=None, program=None, env=None, **popen_options):
+    The home begins with a copy of `database`, if given, which saves creating and migrating one.
+    """
+
+    def __init__(self, folder, *, home=None, database=None, program=None, env=None, **popen_options):
         self.folder, self.home = folder, home or folder / "home"
         self.program = program or [Path(sys.executable).with_name("gridcost")]
         self.env = {name: value for name, value in os.environ.items() if name not in OURS}
@@ -35,6 +44,8 @@ class Installation:
         self.popen_options = {"cwd": folder, "env": self.env, "text": True, **popen_options}
         self.process = self.url = self.sign_in_link = None
         self._clients = {}
+        if database:
+            shutil.copytree(database, Postgres(Home(self.home)).folder)
 
     def spawn(self, *args, stdout=subprocess.PIPE, stderr=subprocess.PIPE):
         return subprocess.Popen([*self.program, *map(str, args)], stdout=stdout, stderr=stderr, **self.popen_options)

@@ -29,16 +29,14 @@ def cookies(demo, browser):
 
 
 @pytest.fixture
-def admin(demo, cookies, page):
+def admin(cookies, page):
     page.context.add_cookies(cookies)
-    page.set_default_timeout(120_000)
-    page.goto(demo.url)
     return page
 
 
 def every_page(page, origin):
-    """Follow links from the open page, to one address of each page, and to each kind of curve."""
-    seen, waiting = set(), deque([page.url])
+    """Follow links from the first page, to one address of each page, and to each kind of curve."""
+    seen, waiting = set(), deque([f"{origin}/"])
     while waiting:
         url = urlsplit(waiting.popleft())
         name = resolve(url.path).url_name
@@ -71,7 +69,8 @@ def test_pages_are_accessible_in_light_and_dark_fit_a_phone_and_need_no_other_ho
     assert [url for url in requested if not url.startswith(demo.url)] == []
 
 
-def test_the_first_screen_leads_to_each_story(admin):
+def test_the_first_screen_leads_to_each_story(demo, admin):
+    admin.goto(demo.url)
     needs = admin.locator(".matters")
     for story in ("has been throttling", "× the usual", "Long-context grant"):
         expect(needs).to_contain_text(story)
@@ -80,6 +79,7 @@ def test_the_first_screen_leads_to_each_story(admin):
 
 
 def test_the_keyboard_alone_reaches_a_figure_and_follows_it(demo, admin):
+    admin.goto(demo.url)
     admin.keyboard.press("Tab")
     admin.keyboard.press("Enter")  # Skips the menu.
     spent = admin.locator("a.stat").first
@@ -93,13 +93,14 @@ def test_the_keyboard_alone_reaches_a_figure_and_follows_it(demo, admin):
 
 
 def test_the_chosen_theme_lasts_from_page_to_page(demo, admin):
+    admin.goto(f"{demo.url}/tokens")
     admin.get_by_role("button", name="Switch between light and dark").click()
-    admin.goto(f"{demo.url}/teams")
+    admin.goto(f"{demo.url}/people")
     expect(admin.locator("html")).to_have_css("color-scheme", "dark")
 
 
-@pytest.mark.parametrize("paper", ["A4", "Letter"])
-def test_the_board_summary_prints_on_one_sheet(demo, admin, paper):
+def test_the_board_summary_prints_on_one_sheet(demo, admin):
     admin.goto(f"{demo.url}/summary")
     admin.wait_for_function(DRAWN)
-    assert len(re.findall(rb"/Type /Page\b", admin.pdf(format=paper))) == 1
+    sheets = {paper: len(re.findall(rb"/Type /Page\b", admin.pdf(format=paper))) for paper in ("A4", "Letter")}
+    assert sheets == {"A4": 1, "Letter": 1}

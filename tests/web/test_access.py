@@ -2,6 +2,7 @@
 
 import io
 import re
+from copy import deepcopy
 
 import pytest
 from django.http import HttpResponse
@@ -13,10 +14,9 @@ from gridcost.accounts.services import token_create, token_revoke
 from gridcost.web.api import api
 from tests.web.clients import signed_in, with_token
 from tests.web.doors import ARGUMENTS, PAGES, ROUTES
-from tests.web.walking import API, filled, patterns
+from tests.web.walking import API, filled, patterns, undone
 
 pytestmark = pytest.mark.django_db
-VISITORS = [*Role.values, "anonymous"]
 
 
 def pages():
@@ -25,12 +25,13 @@ def pages():
 
 
 def routes():
+    stranger = Client()
     return {
         f"{method} {pattern.removeprefix(API)}": (method, filled(pattern, ARGUMENTS))
         for name, pattern in patterns()
         if pattern.startswith(API) and name not in PAGES
         for method in ("GET", "POST", "PUT", "PATCH", "DELETE")
-        if Client().generic(method, filled(pattern, ARGUMENTS)).status_code != 405
+        if stranger.generic(method, filled(pattern, ARGUMENTS)).status_code != 405
     }
 
 
@@ -39,14 +40,21 @@ def is_let_in(response):
     return response.status_code not in (401, 403) and not response.get("Location", "").startswith("/sign-in?next=")
 
 
-def opens(visitor, url):
-    client = Client() if visitor == "anonymous" else signed_in(visitor)
-    response = client.get(url)
-    return is_let_in(client.post(url) if response.status_code == 405 else response)
+def opens(client, url):
+    """It leaves the client as it was, even if the page signs it out."""
+    cookies = deepcopy(client.cookies)
+    with undone():
+        response = client.get(url)
+        response = client.post(url) if response.status_code == 405 else response
+    client.cookies = cookies
+    return is_let_in(response)
 
 
 def test_each_page_opens_to_the_expected_roles_alone(valkey):
-    let_in = {name: {visitor for visitor in VISITORS if opens(visitor, url)} for name, url in pages().items()}
+    clients = {role: signed_in(role) for role in Role.values} | {"anonymous": Client()}
+    let_in = {
+        name: {visitor for visitor, client in clients.items() if opens(client, url)} for name, url in pages().items()
+    }
     assert let_in == PAGES
 
 

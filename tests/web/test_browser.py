@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.browser import PATIENCE_MS
+
 EXAMPLE = Path(__file__).parents[2] / "examples" / "h100-resnet"
 PASSWORD = "correct horse battery"
 RECORDING = "first=2027-01-02&last=2027-01-02"
@@ -18,13 +20,14 @@ def upload(page, kind, supplied=""):
     page.get_by_label("Supply a column").blur()
     page.get_by_label("Files", exact=True).set_input_files(EXAMPLE / f"{kind}.csv")
     page.get_by_role("button", name="Import").click()
-    expect(page.get_by_text(f"Imported {kind} from {kind}.csv")).to_be_visible(timeout=30_000)
+    expect(page.get_by_text(f"Imported {kind} from {kind}.csv")).to_be_visible()
 
 
 @pytest.fixture(scope="module")
 def session(live, browser):
     """An admin follows the printed link, chooses a password, uploads the H100 recording and signs in again."""
     with browser.new_context() as context:
+        context.set_default_timeout(PATIENCE_MS)
         page = context.new_page()
         page.goto(live.sign_in_link)
         page.get_by_role("link", name="Set a password").click()
@@ -46,21 +49,22 @@ def session(live, browser):
 
 
 @pytest.fixture
-def admin(live, session, page):
+def admin(session, page):
     page.context.add_cookies(session)
-    page.goto(f"{live.url}/?{RECORDING}")
     return page
 
 
-def test_the_starved_run_is_seen_to_be_slow_and_its_cost_is_explained(admin):
+def test_the_starved_run_is_seen_to_be_slow_and_its_cost_is_explained(admin, live):
+    admin.goto(f"{live.url}/?{RECORDING}")
     admin.get_by_role("link", name="resnet50-starved").click()
     expect(admin.get_by_text("An epoch took 2.56 times as long")).to_be_visible()
-    expect(admin.locator(".chart .bars")).to_have_count(3, timeout=30_000)  # Capital, energy and cooling.
+    expect(admin.locator(".chart .bars")).to_have_count(3)  # Capital, energy and cooling.
     admin.get_by_role("link", name="Explain this cost").click()
     expect(admin.get_by_role("row").filter(has_text="Capital")).to_contain_text("Purchase price")
 
 
-def test_a_filter_redraws_the_list_and_lives_in_the_address(admin):
+def test_a_filter_redraws_the_list_and_lives_in_the_address(admin, live):
+    admin.goto(f"{live.url}/teams?{RECORDING}")
     admin.get_by_role("navigation", name="Main").get_by_role("link", name="Jobs").click()
     admin.get_by_label("State", exact=True).select_option("failed")
     expect(admin.get_by_text("No job matches")).to_be_visible()
@@ -87,11 +91,12 @@ def test_a_refusal_unfolds_its_field_and_import_takes_a_click_straight_from_it(a
     expect(button).to_be_visible()
     zone.fill("Europe/Berlin")
     button.click(delay=100)
-    expect(admin.get_by_text("Imported rates from r.csv")).to_be_visible(timeout=30_000)
+    expect(admin.get_by_text("Imported rates from r.csv")).to_be_visible()
 
 
-def test_the_menu_opens_on_a_phone(admin):
+def test_the_menu_opens_on_a_phone(admin, live):
     admin.set_viewport_size({"width": 375, "height": 800})
+    admin.goto(f"{live.url}/jobs")
     admin.get_by_role("button", name="Menu").click()
     admin.get_by_role("navigation", name="Main").get_by_role("link", name="Teams").click()
     expect(admin.get_by_role("heading", level=1)).to_have_text("Teams")

@@ -11,24 +11,25 @@ from tests.scheduler.backends.rigs.processes import PYTHON, USERS, users_folder
 from tests.support.live import Installation, eventually
 
 POOLS = {"desk": "local", "cloud": "slurm"}
+BUDGET = "budget,team,amount,period,mode\nvision,vision,{},year,enforce"
 
 
 def test_a_budget_stops_training_and_it_resumes_from_its_checkpoint_when_the_budget_is_raised(
-    tmp_path, slurm_cluster, page
+    tmp_path, migrated, slurm_cluster, page
 ):
     env = {"GRIDCOST_LOCAL_USERS": USERS, "GRIDCOST_SLURM_USERS": USERS, "SLURM_CONF": slurm_cluster.env["SLURM_CONF"]}
-    with users_folder() as folder, Installation(tmp_path, env=env) as live:
+    with users_folder() as folder, Installation(tmp_path, database=migrated, env=env) as live:
         api = _set_up(live.up(), folder)
         jobs = [_submit(api, folder, pool) for pool in POOLS]
 
         def everywhere(check):
-            eventually(lambda: all(check(api.get(f"/jobs/{job}").json()) for job in jobs), seconds=120)
+            eventually(lambda: all(check(api.get(f"/jobs/{job}").json()) for job in jobs))
 
         everywhere(lambda job: job["epochs_completed"] == 3)
         _budget(live, "0.01")
         everywhere(lambda job: job["state"] == "queued")
         assert api.get("/budgets").json()["rows"][0]["signal"] == "stop"
-        assert slurm_cluster.run("squeue", "--noheader") == ""
+        eventually(lambda: slurm_cluster.run("squeue", "--noheader") == "")
 
         _budget(live, 10_000)
         everywhere(lambda job: job["state"] in ("succeeded", "failed"))
@@ -46,17 +47,18 @@ def _set_up(live, folder):
     _import(live, "rates", "pool,model,site,vendor,price_per_chip_hour", *rates)
     pools = (f"{pool},{backend},{pool},{folder}/{{user}},0.5s" for pool, backend in POOLS.items())
     _import(live, "pools", "pool,backend,tags,folder,poll_every", *pools)
-    _budget(live, 10_000)
+    _import(live, "budgets", BUDGET.format(10_000))
     return live.client("engineer", "vision")
 
 
 def _import(live, kind, *lines):
-    (path := live.folder / f"{kind}.csv").write_text("\n".join(lines))
-    live.run("import", kind, path)
+    live.client().post(f"/imports/{kind}", files={"file": (f"{kind}.csv", "\n".join(lines))}).raise_for_status()
 
 
 def _budget(live, amount):
-    _import(live, "budgets", "budget,team,amount,period,mode", f"vision,vision,{amount},year,enforce")
+    """By a command, whose news must reach the processes of `up`."""
+    (live.folder / "budgets.csv").write_text(BUDGET.format(amount))
+    live.run("import", "budgets", "budgets.csv")
 
 
 def _submit(api, folder, pool):
