@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gridcost.ledger.model.energy import JOULES_PER_KWH
 from telemetry import codec
 from telemetry.draw import ThermalEvent
 from telemetry.meters import Floats, Ints
 from telemetry.selectors.vitals import Vitals
-
-JOULES_PER_KWH = 3.6e6
 
 
 class Hours(NamedTuple):
