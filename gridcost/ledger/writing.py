@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import date
+from itertools import chain, tee
 from typing import Any
 
 from django.db import connection
@@ -40,7 +41,12 @@ def entries_replace(old: QuerySet[Entry], new: Sequence[EntryRow]) -> None:
 
 def rows_replace(old: QuerySet[Any], columns: Sequence[str], new: Iterable[Row]) -> list[Row]:
     """Write only the difference, and return its rows: those that went, and those that came."""
-    gone, added = _differences(plain_rows(old.values_list(*columns, "pk")), new)
+    stored = plain_rows(old.values_list(*columns, "pk"))
+    if (first := next(stored, None)) is None:  # PostgreSQL can then take in each row while the next is being made.
+        new, kept = tee(new)
+        copy_rows(old.model, columns, new)
+        return list(kept)
+    gone, added = _differences(chain([first], stored), new)
     if gone:
         # Not `among`: PostgreSQL takes a day that it has yet to analyse for empty, and would try each id on each row.
         old.filter(pk__in=list(gone)).delete()

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from datetime import date
 from math import inf
 from zoneinfo import ZoneInfo
 
@@ -29,13 +30,15 @@ def summarise(*, wait: bool = True, limit_s: float = inf) -> None:
         if not (held and (marks := dict(PricedDay.objects.values_list("pk", "day")))):
             return
         zone, sensors = Organisation.current().zone, Sensors()
+        done: set[date] = set()
         for days in stretches(set(marks.values()), zone):
             for jobs in batches(jobs_touched(days, zone), BATCH):
                 _batch_summarise(jobs, sensors, zone)
-            anomalies_refresh(days)
-            PricedDay.objects.filter(pk__in=among(pk for pk, day in marks.items() if day in days)).delete()
+            done |= days
             if time.monotonic() > deadline:
-                return
+                break
+        anomalies_refresh(done)
+        PricedDay.objects.filter(pk__in=among(pk for pk, day in marks.items() if day in done)).delete()
 
 
 def pending() -> bool:

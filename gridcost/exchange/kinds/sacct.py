@@ -1,7 +1,8 @@
 """Slurm's accounting records."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 
 import pandas as pd
 
@@ -21,7 +22,7 @@ from gridcost.exchange.tables.spelling import Spelling
 from gridcost.exchange.tables.table import Row, Table
 from gridcost.fleet.catalogue import Catalogue
 from gridcost.jobs.models import Attempt, State
-from gridcost.jobs.records import AttemptRecord
+from gridcost.jobs.records import AttemptRecord, Held
 
 _STATES = ENDINGS | {"completed": ENDINGS["succeeded"], "suspended": ENDINGS["running"]}
 _STATES |= dict.fromkeys(("completing", "configuring", "resizing"), ENDINGS["running"])
@@ -128,7 +129,8 @@ def _records(table: Table) -> list[AttemptRecord]:
     rows = list(table.rows())
     catalogue = Catalogue()
     models = {held.model: catalogue.short_name(held.model) for held in set(table.frame["allocation"].dropna())}
-    return [_record(row, name, models) for row, name in zip(rows, _job_names(rows), strict=True)]
+    spread_once = cache(spread)  # Jobs repeat one another's nodes and sizes.
+    return [_record(row, name, models, spread_once) for row, name in zip(rows, _job_names(rows), strict=True)]
 
 
 def _job_names(rows: list[Row]) -> Iterator[str]:
@@ -142,12 +144,12 @@ def _job_names(rows: list[Row]) -> Iterator[str]:
         yield "-".join([row["job"], *differing])
 
 
-def _record(row: Row, name: str, models: dict[str, str]) -> AttemptRecord:
+def _record(row: Row, name: str, models: dict[str, str], spreading: Callable[..., tuple[Held, ...]]) -> AttemptRecord:
     allocation = row["allocation"] or Allocation(0, 0, "")
     slurm_state = row["state"] or "completed"
     ending = _STATES.get(slurm_state) or (State.FAILED, slurm_state.replace("_", " "))
     model = (row["model"] or models[allocation.model]) if allocation.chips else None
-    held = spread(row["nodes"], allocation.chips, allocation.cores or row["cores"] or 0)
+    held = spreading(row["nodes"], allocation.chips, allocation.cores or row["cores"] or 0)
     return record_of(row | {"job": name, "engine_id": row["engine_id"] or row["job"], "model": model}, ending, held)
 
 

@@ -2,9 +2,11 @@
 
 import csv
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import count, islice
+from operator import itemgetter
 
 from gridcost.errors import Refused
 from gridcost.exchange.tables.headers import Header
@@ -12,6 +14,7 @@ from gridcost.exchange.tables.layout import Layout
 from gridcost.exchange.tables.numbers import Stored
 
 MAX_ROWS = 5_000_000
+_BATCH_ROWS = 200
 _TOTAL = re.compile(r"(grand |sub-?)?totals?\b.*|sum:?|summe:?|gesamt\w*:?", re.I)
 
 
@@ -32,11 +35,16 @@ class Body:
 
 def read_body(header: Header, layout: Layout) -> Body:
     body = Body()
-    columns: list[tuple[int, dict[str, int], list[int]]] = [(at[0], {}, []) for at in header.positions.values()]
-    for row, cells in _data_rows(header, layout, body.totals):
-        body.rows.append(row)
+    columns: list[tuple[int, dict[str, int], list[int]]] = [
+        (at[0], defaultdict(count().__next__), []) for at in header.positions.values()
+    ]
+    data = _data_rows(header, layout, body.totals)
+    # Some rows at a time, and of those a column at a time, so that Python takes no step for a cell.
+    while batch := list(islice(data, _BATCH_ROWS)):
+        numbers, rows = zip(*batch, strict=True)
+        body.rows += numbers
         for position, seen, codes in columns:
-            codes.append(seen.setdefault(cells[position], len(seen)))
+            codes += map(seen.__getitem__, map(itemgetter(position), rows))
     for name, (_, seen, codes) in zip(header.positions, columns, strict=True):
         body.columns[name] = Cells([text if isinstance(text, Stored) else text.strip() for text in seen], codes)
     return body

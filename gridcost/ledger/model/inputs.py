@@ -54,7 +54,7 @@ class Watts(NamedTuple):
         return (self.idle + self.peak) / 2
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, kw_only=True)  # Freezing it would triple the time that it takes to make one.
 class Claim:
     """What an attempt held, on a host or somewhere in a pool."""
 
