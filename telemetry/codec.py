@@ -125,7 +125,7 @@ def _chunk_unpack(blob: bytes) -> _Chunk:
 
 
 def _series(first_key: int, slots: Sequence[int], times: Iterable[Ints], values: Iterable[Floats]) -> dict[int, Series]:
-    return {first_key | slot: Series(*columns) for slot, *columns in zip(slots, times, values, strict=True)}
+    return {first_key | slot: Series(at, read) for slot, at, read in zip(slots, times, values, strict=True)}
 
 
 def _as_integers(values: Floats) -> tuple[int, Ints | Floats]:
