@@ -7,7 +7,7 @@ import pytest
 from gridcost.demo.budgets import GRANT
 from gridcost.demo.grid import HOSTS, HOT_RACK
 from gridcost.demo.lanes import IDLE_POOL, LEAKING, STARVED
-from tests.support.live import eventually
+from tests.support.live import Installation, eventually
 
 TODAY = datetime.now(UTC).date()
 RECENT = {"start": TODAY - timedelta(days=29), "end": TODAY + timedelta(days=2)}  # Midnight may pass meanwhile.
@@ -23,7 +23,8 @@ def saving(get, kind):
     return eventually(lambda: [row for row in get("/savings", **RECENT, limit=1000)["rows"] if row["kind"] == kind])[0]
 
 
-def test_a_home_with_real_data_is_refused_and_left_as_it_was(installation):
+def test_a_home_with_real_data_is_refused_and_left_as_it_was(tmp_path, migrated):
+    installation = Installation(tmp_path, database=migrated)
     (installation.folder / "teams.csv").write_text("team,cost_centre\nvision,ours\n")
     installation.run("import", "teams", "teams.csv")
 

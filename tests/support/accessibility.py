@@ -8,15 +8,19 @@ import pytest
 AXE = Path(os.environ.get("AXE_CORE", "/var/cache/gridcost-ci-axe/node_modules/axe-core/axe.min.js"))
 
 
+def axe_install(page):
+    """For each page that it opens from now on. The browser compiles it once, and no security policy refuses it."""
+    if not AXE.exists():
+        pytest.skip("needs the path of axe.min.js in AXE_CORE")
+    page.add_init_script(f"window.axeLoad = function () {{ {AXE.read_text()}\n}}")
+
+
 def serious_findings(page, *only):
     """What axe-core rates as serious or critical, by `only` these rules if any are named.
 
     A chart is one image with a description, so the thousands of shapes inside it are passed over.
     """
-    if not AXE.exists():
-        pytest.skip("needs the path of axe.min.js in AXE_CORE")
-    if not page.evaluate("'axe' in window"):
-        page.evaluate(AXE.read_text())  # A script tag would be refused by the content security policy.
+    page.evaluate("window.axe ? null : axeLoad()")
     options = {"resultTypes": ["violations"], **({"runOnly": list(only)} if only else {})}
     violations = page.evaluate("async options => (await axe.run({exclude: ['.plot']}, options)).violations", options)
     return [

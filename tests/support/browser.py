@@ -7,6 +7,8 @@ import pytest
 # The first has no windows, tabs or toolbars to draw, which are half of the others' work.
 PROGRAMS = ["chromium-headless-shell", "chromium", "chromium-browser"]
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+# A test's page lives too briefly to repay optimising its scripts, or collecting their garbage.
+BRIEF = "--js-flags=--no-turbofan --no-maglev --no-flush-bytecode --min-semi-space-size=64 --initial-old-space-size=512"
 PATIENCE_MS = 120_000  # Only a failing test waits this long. Playwright's 5 s are too few on a busy machine.
 
 
@@ -21,7 +23,7 @@ def browser():
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")  # Django takes that loop for async code, and refuses queries.
         expect.set_options(timeout=PATIENCE_MS)
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+        yield playwright.chromium.launch(executable_path=chromium, args=[*QUIET, BRIEF])
 
 
 @pytest.fixture

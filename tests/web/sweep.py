@@ -9,7 +9,7 @@ import pytest
 from django.urls import resolve
 from playwright.sync_api import expect
 
-from tests.support.accessibility import serious_findings
+from tests.support.accessibility import axe_install, serious_findings
 
 LINKS = "links => links.map(link => link.href)"
 DRAWN = "() => [...document.querySelectorAll('.chart .plot')].every(plot => plot.querySelector('svg'))"
@@ -52,6 +52,7 @@ def every_page(page, origin):
 
 def test_pages_are_accessible_in_light_and_dark_fit_a_phone_and_need_no_other_host(demo, admin):
     requested, faults, reached = [], [], set()
+    axe_install(admin)
     admin.on("request", lambda request: requested.append(request.url))
     for name in every_page(admin, demo.url):
         reached.add(name)
@@ -61,7 +62,7 @@ def test_pages_are_accessible_in_light_and_dark_fit_a_phone_and_need_no_other_ho
         faults += serious_findings(admin, "color-contrast", "scrollable-region-focusable", "link-in-text-block")
         if admin.evaluate("document.documentElement.scrollWidth > innerWidth"):
             faults.append(f"{admin.url} is too wide")
-        admin.goto("about:blank")
+        admin.goto(f"{demo.url}/healthz")  # Nothing to redraw, and unlike about:blank it keeps the compiled scripts.
         admin.emulate_media(color_scheme="light")
         admin.set_viewport_size({"width": 1440, "height": 900})
     assert faults == []

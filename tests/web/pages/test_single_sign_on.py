@@ -268,7 +268,9 @@ def test_without_an_issuer_nothing_is_offered(db, client):
     assert [name for name, _ in patterns() if "account" in name or "openid" in name] == []
 
 
-def test_an_admin_maps_a_group_and_its_member_signs_in_from_a_real_browser(issuer, page, console_errors, tmp_path):
+def test_an_admin_maps_a_group_and_its_member_signs_in_from_a_real_browser(
+    issuer, page, console_errors, migrated, tmp_path
+):
     def keep_to_loopback(route):
         is_local = urlsplit(route.request.url).hostname in ("127.0.0.1", "localhost")
         return route.continue_() if is_local else route.abort()
@@ -277,7 +279,7 @@ def test_an_admin_maps_a_group_and_its_member_signs_in_from_a_real_browser(issue
     claims = {"email": "trainer@example.org", "groups": ["ml-vision"]}
     httpx.put(f"{issuer}/users/s-9", json=claims, trust_env=False).raise_for_status()
     env = {"GRIDCOST_OIDC_ISSUER": f"{issuer}/", "GRIDCOST_OIDC_CLIENT_ID": "gc", "GRIDCOST_OIDC_CLIENT_SECRET": "s"}
-    with Installation(tmp_path, env=env) as installation:
+    with Installation(tmp_path, database=migrated, env=env) as installation:
         page.goto(installation.up().sign_in_link)
         page.goto(f"{installation.url}/sso")
         page.get_by_label("Group", exact=True).fill("ml-vision")
