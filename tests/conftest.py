@@ -1,5 +1,6 @@
 """Fixtures for every test. `db` and `transactional_db`, from pytest-django, run on the embedded PostgreSQL."""
 
+import gc
 import os
 from pathlib import Path
 
@@ -34,6 +35,10 @@ LONGEST += ["scheduler/test_racing.py", "backends/test_training.py", "web/test_b
 
 def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: not str(item.path).endswith(tuple(LONGEST)))
+
+
+def pytest_collection_finish():
+    gc.freeze()  # All that was imported stays, so no later collection need walk it.
 
 
 @pytest.hookimpl(wrapper=True)

@@ -15,7 +15,7 @@ def idle(tmp_path_factory):
 
 def dispatcher_started(installation):
     process = installation.spawn("dispatch")
-    eventually(lambda: "valkey-server" in {each.name() for each in installation.processes()})
+    eventually(lambda: "valkey-server" in {each.info["name"] for each in installation.processes()})
     return process
 
 
@@ -32,7 +32,7 @@ def test_commands_started_at_once_in_a_new_home_all_succeed_and_leave_no_server(
 def test_the_servers_outlive_up_for_as_long_as_a_command_needs_them(idle):
     with dispatcher_started(idle) as command:
         idle.up().stop()
-        names = {process.name() for process in idle.processes()}
+        names = {process.info["name"] for process in idle.processes()}
         command.terminate()
 
     assert names == {"postgres", "valkey-server"}

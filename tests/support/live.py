@@ -43,12 +43,14 @@ class Installation:
         self.env |= {"GRIDCOST_HOME": str(self.home), **(env or {})}
         self.popen_options = {"cwd": folder, "env": self.env, "text": True, **popen_options}
         self.process = self.url = self.sign_in_link = None
-        self._clients = {}
+        self._clients, self._spawned = {}, []
         if database:
             shutil.copytree(database, Postgres(Home(self.home)).folder)
 
     def spawn(self, *args, stdout=subprocess.PIPE, stderr=subprocess.PIPE):
-        return subprocess.Popen([*self.program, *map(str, args)], stdout=stdout, stderr=stderr, **self.popen_options)
+        command = [*self.program, *map(str, args)]
+        self._spawned.append(subprocess.Popen(command, stdout=stdout, stderr=stderr, **self.popen_options))
+        return self._spawned[-1]
 
     def run(self, *args, check=True):
         """Run a command to its end. The result has returncode, stdout and stderr."""
@@ -96,8 +98,11 @@ class Installation:
         return int(pid_file.read_text() or 0)
 
     def processes(self):
-        """The servers and services that are alive: each works in a folder inside the home."""
-        found = psutil.process_iter(["cwd"])
+        """The servers and services that are alive: each works in a folder inside the home.
+
+        Any may end at any moment, so their names are read now, into `info`.
+        """
+        found = psutil.process_iter(["cwd", "name"])
         return [process for process in found if Path(process.info["cwd"] or "/").is_relative_to(self.home)]
 
     def __enter__(self):
@@ -109,7 +114,7 @@ class Installation:
         if self.process:
             self.stop()
             print(self.output)  # pytest shows it if the test failed.
-        for process in self.processes():
+        for process in (*self._spawned, *self.processes()):
             with suppress(psutil.NoSuchProcess):
                 process.kill()
 

@@ -26,7 +26,7 @@ def owned(bench, name="desk"):
 
 @both
 def test_the_time_limit_warns_and_then_kills_while_gridcost_does_nothing(bench):
-    job = bench.commit(max_runtime="2s", preemption={"notice": "1s"}, env={"STUBBORN": "yes"})
+    job = bench.commit(max_runtime="6s", preemption={"notice": "3s"}, env={"STUBBORN": "yes"})
     bench.reconcile()
     eventually(lambda: bench.rig.given(bench.launch(job).name))
     eventually(lambda: not bench.rig.holding() and not bench.rig.processes())

@@ -5,7 +5,7 @@ import os
 import pwd
 import shutil
 import tempfile
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -38,12 +38,16 @@ class ProcessRig(Rig):
 
     def processes(self):
         """Those that work in this rig's folders."""
-        found = psutil.process_iter(["cwd", "environ", "cmdline"])
+        found = psutil.process_iter(["cwd"])
         return [each for each in found if Path(each.info["cwd"] or "/").is_relative_to(self.folder)]
 
     def running(self):
-        programs = [each for each in self.processes() if (each.info["cmdline"] or [""])[0] == PYTHON]
-        return [each.info["environ"]["GRIDCOST_TOKEN"].split(".")[1] for each in programs if each.info["environ"]]
+        names = []
+        for each in self.processes():
+            with suppress(psutil.NoSuchProcess):
+                if each.cmdline()[:1] == [PYTHON] and (env := each.environ()):
+                    names.append(env["GRIDCOST_TOKEN"].split(".")[1])
+        return names
 
     def exit(self, name, code):
         self._given_file(name).with_suffix(".exit").symlink_to(str(code))
