@@ -1,6 +1,7 @@
 """Times `gridcost up --demo` until it is ready, and what it then costs to keep running: python -m benchmarks.demo"""
 
 import argparse
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -10,6 +11,14 @@ import psutil
 from tests.support.live import Installation
 
 SETTLE_S, WATCH_S = 90, 120
+# The command, with as much history as it has on the worst date.
+WITH_LONGEST_HISTORY = """
+from gridcost.demo.calendar import Calendar
+from gridcost.site.cli import main
+
+Calendar.first_day = property(lambda calendar: calendar.day(-120))
+main()
+"""
 
 
 def cpu_seconds(installation: Installation) -> float:
@@ -42,3 +51,6 @@ if __name__ == "__main__":
             watch(installation)
         installation.stop()
         start(installation, "Second start")
+    program = [sys.executable, "-c", WITH_LONGEST_HISTORY]
+    with tempfile.TemporaryDirectory() as temporary, Installation(Path(temporary), program=program) as installation:
+        start(installation, "First start, with the longest history")
