@@ -71,7 +71,7 @@ def totals_write(onto: Sequence[date]) -> None:
         job_groups_write(own := list(month))
         totals.totals_write(list(product(cohorts, own)))
     with connection.cursor() as cursor:
-        cursor.execute("VACUUM ANALYZE analytics_runtotal, ledger_jobgroup")
+        cursor.execute("VACUUM ANALYZE analytics_runtotal, ledger_jobgroup, ledger_jobgroupmembers")
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from gridcost.fleet.models.changes import EXACT
 from gridcost.jobs.models import Job
 from gridcost.ledger.figures import Totals
 
+WHOLE, BEFORE_EGRESS = "whole", "before egress"
 _PROJECT_AND_POOL = models.Func(
     "project", "pool", function="hashtext", arg_joiner=" || ", output_field=models.IntegerField()
 )
@@ -127,13 +128,19 @@ class JobGroup(models.Model):
     first_day = models.DateField()
     last_day = models.DateField()
     names = ArrayField(models.TextField())
-    component = models.TextField()  # Blank for all of them together.
-    jobs = ArrayField(models.BigIntegerField())
-    ceilings = ArrayField(models.BigIntegerField())  # For each job, the most that some of its entries can come to.
-    ceiling = models.BigIntegerField()  # The highest of those.
+    part = models.TextField()  # Of their cost: a component, `WHOLE` or `BEFORE_EGRESS`.
+    ceiling = models.BigIntegerField()  # The highest of its members'.
 
     class Meta:
-        indexes = [models.Index(fields=["component", "last_day", "first_day"], name="job_group_days")]
+        indexes = [models.Index(fields=["part", "last_day", "first_day"], name="job_group_days")]
+
+
+class JobGroupMembers(models.Model):
+    """They are kept apart, so that a year's groups are quick to search."""
+
+    group = models.OneToOneField(JobGroup, models.DO_NOTHING, primary_key=True, db_constraint=False)
+    jobs = ArrayField(models.BigIntegerField())
+    ceilings = ArrayField(models.BigIntegerField())  # For each job, the most that some of its entries can come to.
 
 
 class UnknownJob(models.Model):

@@ -43,7 +43,7 @@ def costs_by_job(start: date, end: date, group_by: Sequence[str], where: Where) 
 
 def entries(start: date, end: date, where: Where | None = None) -> QuerySet[Entry]:
     """The entries behind a figure. `where` may also name their `host` or `attempt_id`."""
-    return entries_matching(start, end, where or {}).order_by("day", "id")
+    return entries_matching(start, end, where or {}).order_by("day", "team", "id")
 
 
 def days_with_cost() -> tuple[date, date] | None:

@@ -9,7 +9,7 @@ from gridcost.clock import days, month_of, next_month
 from gridcost.ledger.cuts import DAY_CUTS, HARDWARE, MONTHS, NAMES, PAYER, Cut
 from gridcost.ledger.figures import FIGURES
 from gridcost.ledger.model.charges import Component
-from gridcost.ledger.models import DayTotal, JobGroup, JobTotal, Rollup, UnknownJob
+from gridcost.ledger.models import BEFORE_EGRESS, WHOLE, DayTotal, JobTotal, Rollup, UnknownJob
 
 _NAMES, _FIGURES = ", ".join(NAMES), ", ".join(FIGURES)
 _SUMS = ", ".join(f"sum({name}) AS {name}" for name in FIGURES)
@@ -35,14 +35,26 @@ _JOB_TOTALS = f"""
     RETURNING last_day
 """
 # Some of a job's entries come to no more than all of them do with its credits added back.
-_JOB_GROUPS = """
-    INSERT INTO ledger_jobgroup (first_day, last_day, names, component, jobs, ceilings, ceiling)
-    SELECT first_day, last_day, names, component, array_agg(job_id), array_agg(most), max(most)
-    FROM ledger_jobtotal, LATERAL (
-        SELECT key AS component, value::bigint + coalesce(ceiling - amount, 0) AS most
-        FROM jsonb_each(components || jsonb_build_object('', amount))
-    ) part
-    WHERE last_day = ANY(%s) GROUP BY last_day, component, first_day, names ORDER BY last_day, component
+_JOB_GROUPS = f"""
+    WITH found AS (
+        SELECT nextval('ledger_jobgroup_id_seq') AS id, first_day, last_day, names, part,
+            array_agg(job_id) AS jobs, array_agg(most) AS ceilings, max(most) AS ceiling
+        FROM ledger_jobtotal, LATERAL (
+            SELECT part, cost + coalesce(ceiling - amount, 0) AS most FROM (
+                VALUES ('{WHOLE}', amount), ('{BEFORE_EGRESS}', amount - coalesce((components -> 'egress')::bigint, 0))
+                UNION ALL SELECT key, value::bigint FROM jsonb_each(components)
+            ) parts (part, cost)
+        ) ceilings
+        WHERE last_day = ANY(%s) GROUP BY last_day, part, first_day, names ORDER BY last_day, part
+    ), members AS (
+        INSERT INTO ledger_jobgroupmembers (group_id, jobs, ceilings) SELECT id, jobs, ceilings FROM found
+    )
+    INSERT INTO ledger_jobgroup (id, first_day, last_day, names, part, ceiling)
+    SELECT id, first_day, last_day, names, part, ceiling FROM found
+"""
+_JOB_GROUPS_DELETE = """
+    WITH gone AS (DELETE FROM ledger_jobgroup WHERE last_day = ANY(%s) RETURNING id)
+    DELETE FROM ledger_jobgroupmembers WHERE group_id = ANY(ARRAY(SELECT id FROM gone))
 """
 _UNKNOWN_JOBS = """
     INSERT INTO ledger_unknownjob (name, first_day, last_day)
@@ -77,8 +89,8 @@ def job_totals_write(jobs: Collection[str]) -> None:
 
 
 def job_groups_write(last_days: Collection[date]) -> None:
-    JobGroup.objects.filter(last_day__in=last_days).delete()
     with connection.cursor() as cursor:
+        cursor.execute(_JOB_GROUPS_DELETE, [list(last_days)])
         cursor.execute(_JOB_GROUPS, [list(last_days)])
 
 

@@ -11,17 +11,22 @@ from ninja import Field, Schema
 from pydantic import BaseModel, PlainSerializer, WithJsonSchema
 
 from gridcost.chains import Chain
-from gridcost.ledger.figures import FIGURES, Totals
+from gridcost.ledger.figures import MEASURES, Totals
 from gridcost.money import to_decimal
 from gridcost.web.addresses import with_query
 
 Row = TypeVar("Row")
-_figures = attrgetter(*FIGURES)
+_measures = attrgetter(*MEASURES)
+
+
+def money_text(micros: int) -> str:
+    return f"{to_decimal(micros):f}"
+
 
 # Given as micros, written as a decimal string.
 Money = Annotated[
     int,
-    PlainSerializer(lambda micros: f"{to_decimal(micros):f}", return_type=str),
+    PlainSerializer(money_text, return_type=str),
     WithJsonSchema({"type": "string", "pattern": r"^-?\d+\.\d{6}$", "examples": ["12.500000"]}),
 ]
 # As on pages. Nearer the ends of the calendar, a day's neighbours and its midnight in UTC do not exist.
@@ -65,6 +70,6 @@ class Quantities(BaseModel):
     no_carbon_kwh: float = Field(description="At sites with no carbon intensity, so not in `carbon_kg`.")
 
 
-def figures_of(totals: Totals) -> dict[str, object]:
-    """The `amount` and the `Quantities`. `asdict` would deep-copy each of them."""
-    return dict(zip(FIGURES, _figures(totals), strict=True))
+def quantities_of(totals: Totals) -> dict[str, object]:
+    """The fields of `Quantities`. `asdict` would deep-copy each of them."""
+    return dict(zip(MEASURES, _measures(totals), strict=True))

@@ -21,8 +21,8 @@ FILTERS = {
     "team": ["a", "b", ""],
     "project": ["x", ""],
     "job": ["job-0", ""],
-    "pool": ["cloud", "owned"],
-    "site": ["dc"],
+    "pool": ["cloud", "owned", ""],
+    "site": ["dc", "region"],
     "component": ["rental", "energy", "egress"],
     "use": ["job", "idle"],
     "month": ["2026-01"],
@@ -51,6 +51,7 @@ def entries(db):
         place = {"host": "gpu-1"} if n % 5 == 1 else {}
         labels = {"team": dice.choice("ab"), "project": dice.choice(["x", ""])}
         builders.job(f"job-{n}", start, dice.choice([1, 9, 60, 300]), chips=dice.randint(1, 4), **place, **labels)
+    builders.egress(900, job="job-2")
     builders.job("moved", hours=90, team="a")
     month_close(date(2026, 1, 1))
     builders.job("moved", hours=80, team="b")

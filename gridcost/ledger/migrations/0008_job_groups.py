@@ -13,13 +13,21 @@ EXTREMES_FILL = """
             posted.component, posted.use)
 """
 JOB_GROUPS_FILL = """
-    INSERT INTO ledger_jobgroup (first_day, last_day, names, component, jobs, ceilings, ceiling)
-    SELECT first_day, last_day, names, component, array_agg(job_id), array_agg(most), max(most)
-    FROM ledger_jobtotal, LATERAL (
-        SELECT key AS component, value::bigint + coalesce(ceiling - amount, 0) AS most
-        FROM jsonb_each(components || jsonb_build_object('', amount))
-    ) part
-    GROUP BY last_day, component, first_day, names ORDER BY last_day, component
+    WITH found AS (
+        SELECT nextval('ledger_jobgroup_id_seq') AS id, first_day, last_day, names, part,
+            array_agg(job_id) AS jobs, array_agg(most) AS ceilings, max(most) AS ceiling
+        FROM ledger_jobtotal, LATERAL (
+            SELECT part, cost + coalesce(ceiling - amount, 0) AS most FROM (
+                VALUES ('whole', amount), ('before egress', amount - coalesce((components -> 'egress')::bigint, 0))
+                UNION ALL SELECT key, value::bigint FROM jsonb_each(components)
+            ) parts (part, cost)
+        ) ceilings
+        GROUP BY last_day, part, first_day, names ORDER BY last_day, part
+    ), members AS (
+        INSERT INTO ledger_jobgroupmembers (group_id, jobs, ceilings) SELECT id, jobs, ceilings FROM found
+    )
+    INSERT INTO ledger_jobgroup (id, first_day, last_day, names, part, ceiling)
+    SELECT id, first_day, last_day, names, part, ceiling FROM found
 """
 
 
@@ -34,10 +42,21 @@ class Migration(migrations.Migration):
                 ("first_day", models.DateField()),
                 ("last_day", models.DateField()),
                 ("names", ArrayField(base_field=models.TextField(), size=None)),
-                ("component", models.TextField()),
+                ("part", models.TextField()),
+                ("ceiling", models.BigIntegerField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="JobGroupMembers",
+            fields=[
+                (
+                    "group",
+                    models.OneToOneField(
+                        "ledger.jobgroup", models.DO_NOTHING, primary_key=True, db_constraint=False, serialize=False
+                    ),
+                ),
                 ("jobs", ArrayField(base_field=models.BigIntegerField(), size=None)),
                 ("ceilings", ArrayField(base_field=models.BigIntegerField(), size=None)),
-                ("ceiling", models.BigIntegerField()),
             ],
         ),
         migrations.AddField("daytotal", "largest", models.BigIntegerField(default=0), preserve_default=False),
@@ -59,7 +78,5 @@ class Migration(migrations.Migration):
                 name="entry_total",
             ),
         ),
-        migrations.AddIndex(
-            "jobgroup", models.Index(fields=["component", "last_day", "first_day"], name="job_group_days")
-        ),
+        migrations.AddIndex("jobgroup", models.Index(fields=["part", "last_day", "first_day"], name="job_group_days")),
     ]

@@ -48,9 +48,11 @@ def entries(request: HttpRequest) -> HttpResponseBase:
     empty = "Nothing is posted that matches."
 
     def in_order(order: str) -> Rows:
-        if order.endswith("amount") and not (only_unpriced or "job" in scope.where):
-            return ByAmount(*scope.period, scope.where, descending=order.startswith("-"))
-        return rows.order_by(order, "pk")
+        descending = order.startswith("-")
+        if order.endswith("day"):
+            return rows.reverse() if descending else rows
+        is_rare = only_unpriced or "job" in scope.where
+        return rows.order_by(order, "pk") if is_rare else ByAmount(*scope.period, scope.where, descending)
 
     table = Table("entries", _ENTRY_COLUMNS, rows, total, empty, sort=in_order)
     context = {"scope": scope, "entries": table, "total": daily.total, "only_unpriced": only_unpriced}

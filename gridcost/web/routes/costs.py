@@ -1,19 +1,22 @@
 """Costs."""
 
+from collections.abc import Mapping
 from datetime import date
 from typing import Literal
 
 from django.http import HttpRequest, HttpResponse
 from ninja import Field, Query, Router, Schema
 from pydantic import BaseModel
+from pydantic_core import to_json
 
 from gridcost.accounts.roles import Permission
 from gridcost.errors import Refused
 from gridcost.ledger import selectors
+from gridcost.ledger.figures import Totals
 from gridcost.storage import snapshot
 from gridcost.web.access import Bearer, actor_of
 from gridcost.web.context import organisation_of
-from gridcost.web.schemas import Money, Page, Quantities, figures_of
+from gridcost.web.schemas import Money, Page, Quantities, money_text, quantities_of
 from gridcost.web.scope import FILTERS, confined
 
 router = Router(tags=["Costs"])
@@ -76,12 +79,17 @@ def costs(request: HttpRequest, query: Query[CostQuery], page: Query[Page]) -> H
     answer = {
         "currency": organisation_of(request).currency,
         "sample": organisation_of(request).sample_since is not None,
-        "total": total.amount,
-        "rows": [{group: name or None for group, name in keys.items()} | figures_of(figures) for keys, figures in rows],
+        "total": money_text(total.amount),
+        "rows": [_written(*row) for row in rows],
         "next": following,
-        **figures_of(total),
+        **quantities_of(total),
     }
-    # Pydantic's own writer is quicker than ninja's, which tells on ten thousand rows.
-    return HttpResponse(
-        Costs.model_validate(answer).model_dump_json(exclude_unset=True), content_type="application/json"
-    )
+    # Checking ten thousand rows against `Costs` would take longer than reading them.
+    return HttpResponse(to_json(answer, inf_nan_mode="null"), content_type="application/json")
+
+
+def _written(keys: Mapping[str, object], figures: Totals) -> dict[str, object]:
+    row = {group: name or None for group, name in keys.items()}
+    row["amount"] = money_text(figures.amount)
+    row.update(quantities_of(figures))
+    return row

@@ -19,7 +19,7 @@ from gridcost.web.context import organisation_of
 from gridcost.web.job_tables import LATEST_FIRST, total_of
 from gridcost.web.placements import placements
 from gridcost.web.runs.reasons import reasons
-from gridcost.web.schemas import Money, Page, Quantities, Rows, figures_of
+from gridcost.web.schemas import Money, Page, Quantities, Rows, quantities_of
 from gridcost.web.scope import job_named, jobs_of
 
 router = Router(tags=["Jobs"])
@@ -126,7 +126,7 @@ def job_detail(request: HttpRequest, job: str) -> dict[str, object]:
 def _summary(job: Job, totals: Totals) -> dict[str, object]:
     own = {name: getattr(job, name) for name in JobSummary.model_fields if hasattr(job, name)}
     cost = None if UNDESCRIBED in job.reason and not totals.amount else totals.known_amount
-    return own | figures_of(totals) | {"job": job.name, "team": job.team and job.team.name, "cost": cost}
+    return own | quantities_of(totals) | {"job": job.name, "team": job.team and job.team.name, "cost": cost}
 
 
 def _overrun(found: Overrun, run: Run, currency: str) -> dict[str, object]:

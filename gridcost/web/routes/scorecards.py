@@ -17,7 +17,7 @@ from gridcost.errors import Refused
 from gridcost.money import to_decimal
 from gridcost.storage import snapshot
 from gridcost.web.access import Bearer, actor_of
-from gridcost.web.schemas import Money, Page, Quantities, Rows, figures_of
+from gridcost.web.schemas import Money, Page, Quantities, Rows, quantities_of
 
 router = Router(tags=["Procurement"])
 _PENDING = "Some past days' runs are not in these figures yet."
@@ -126,7 +126,7 @@ def scorecard_rows(request: HttpRequest, page: Query[ScorePage], workload: str |
 def _row(score: analytics.Score) -> dict[str, object]:
     return {
         **score.setup._asdict(),
-        **figures_of(score.figures),
+        **quantities_of(score.figures),
         **{name: figure.value for name, figure in score.evidence.items()},
         **{name: getattr(score, name) for name in Score.model_fields if hasattr(score, name)},
         "cost": score.figures.amount,

@@ -4,6 +4,7 @@ from functools import partial
 from urllib.parse import urljoin
 
 import pytest
+from django.db import connection
 
 from gridcost.jobs.models import Job
 from gridcost.ledger import posting
@@ -85,3 +86,11 @@ def test_jobs_without_the_value_come_last_on_whichever_page(sort, expected, monk
     client = signed_in()
     assert [name for n in (1, 2, 3) for name in names(client.get(f"/jobs?jobs-sort={sort}&jobs-page={n}"))] == expected
     assert [row["Job"] for row in csv_of(client.get(f"/jobs?jobs-sort={sort}&download=jobs"))] == expected
+
+
+def test_a_long_text_finds_the_names_that_hold_all_of_it():
+    for name in ("Nightly-resnet50-0042", "nightly-resnet50-00421", "0042-resnet50-nightly", "nightly_resnet50-0042"):
+        given.job(name)
+    connection.cursor().execute("ANALYZE jobs_job")
+    found = names(signed_in().get("/jobs?q=nightly-ResNet50-0042&jobs-sort=Job"))
+    assert found == ["Nightly-resnet50-0042", "nightly-resnet50-00421"]

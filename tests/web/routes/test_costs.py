@@ -1,6 +1,7 @@
 import pytest
 
 from gridcost.ledger import posting
+from gridcost.ledger.selectors import GROUPS
 from tests import builders as given
 from tests.web.clients import with_token
 
@@ -64,3 +65,11 @@ def test_a_scorecard_ranks_by_cost_per_epoch():
         ("cloud", 1, "12.500000", "50.000000"),
     ]
     assert (rows[0]["runs"], rows[0]["wall_seconds"]) == (1, 3 * 3600)
+
+
+def test_the_answer_has_the_fields_that_the_api_describes():
+    client = with_token()
+    described = client.get("/api/v1/openapi.json").json()["components"]["schemas"]
+    found = client.get(f"{COSTS}&group_by={','.join(GROUPS)}").json()
+    assert found.keys() == described["Costs"]["properties"].keys()
+    assert found["rows"][0].keys() == described["CostRow"]["properties"].keys()
