@@ -14,20 +14,23 @@ EXTREMES_FILL = """
 """
 JOB_GROUPS_FILL = """
     WITH found AS (
-        SELECT nextval('ledger_jobgroup_id_seq') AS id, first_day, last_day, names, part,
-            array_agg(job_id) AS jobs, array_agg(most) AS ceilings, max(most) AS ceiling
-        FROM ledger_jobtotal, LATERAL (
-            SELECT part, cost + coalesce(ceiling - amount, 0) AS most FROM (
-                VALUES ('whole', amount), ('before egress', amount - coalesce((components -> 'egress')::bigint, 0))
-                UNION ALL SELECT key, value::bigint FROM jsonb_each(components)
-            ) parts (part, cost)
-        ) ceilings
-        GROUP BY last_day, part, first_day, names ORDER BY last_day, part
+        SELECT nextval('ledger_jobgroup_id_seq') AS id, first_day, last_day, names, parts.* FROM (
+            SELECT first_day, last_day, names, array_agg(job_id) AS ids, array_agg(amount) AS amounts,
+                array_agg(components) AS splits, array_agg(coalesce(ceiling - amount, 0)) AS credits
+            FROM ledger_jobtotal GROUP BY last_day, first_day, names ORDER BY last_day
+        ) alike, LATERAL (
+            SELECT part, array_agg(job) AS jobs, array_agg(cost + credit) AS ceilings, max(cost + credit) AS ceiling
+            FROM unnest(ids, amounts, splits, credits) AS each (job, amount, split, credit), LATERAL (
+                VALUES ('whole', amount), ('before egress', amount - coalesce((split -> 'egress')::bigint, 0))
+                UNION ALL SELECT key, value::bigint FROM jsonb_each(split)
+            ) costs (part, cost)
+            GROUP BY part
+        ) parts
     ), members AS (
         INSERT INTO ledger_jobgroupmembers (group_id, jobs, ceilings) SELECT id, jobs, ceilings FROM found
     )
     INSERT INTO ledger_jobgroup (id, first_day, last_day, names, part, ceiling)
-    SELECT id, first_day, last_day, names, part, ceiling FROM found
+    SELECT id, first_day, last_day, names, part, ceiling FROM found ORDER BY part, last_day
 """
 
 
