@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from django.contrib.postgres.expressions import ArraySubquery
 from django.db import connection, models, transaction
 from django.db.models.expressions import RawSQL
 from psycopg import Cursor
@@ -136,3 +137,10 @@ def rows_of(query: str, parameters: Mapping[str, Any]) -> list[Any]:
 
 def batches(ids: Sequence[int], size: int) -> Iterator[Sequence[int]]:
     return (ids[start : start + size] for start in range(0, len(ids), size))
+
+
+def is_among(field: str, ids: models.QuerySet[Any, Any]) -> models.Func:
+    """`field__in=ids`, with the ids read first. So they narrow each part of an OR, which a join would not."""
+    return models.Func(
+        field, ArraySubquery(ids), template="%(expressions)s)", arg_joiner=" = ANY(", output_field=models.BooleanField()
+    )

@@ -55,7 +55,7 @@ def ratio_of(pairs: Pairs, most: float = float("inf")) -> Figure:
     relative_error = (
         sqrt(residual * runs / (runs - 1)) / abs(above) if residual > _ROUNDING * pairs.above_squared else 0
     )
-    t = _T[max(freedom for freedom in _T if freedom < runs)]
+    t = next(t for freedom, t in reversed(_T.items()) if freedom < runs)
     factor = exp(min(t * relative_error, _WIDEST_LOG))
     return Figure(min(value, most), runs, min(value / factor, most), min(value * factor, most))
 

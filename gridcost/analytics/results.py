@@ -1,7 +1,7 @@
 """What ended runs cost and delivered, by setup, from stored totals. A run counts whole on the day that it ends."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from fractions import Fraction
@@ -19,7 +19,7 @@ from gridcost.analytics.evidence import Pairs
 from gridcost.analytics.models import Cohort, RunTotal
 from gridcost.analytics.spans import Grain, cover
 from gridcost.ledger.figures import FIGURES, Totals
-from gridcost.storage import among
+from gridcost.storage import among, is_among, plain_rows
 
 # Steps come last: what one is worth depends on the size of the batch.
 UNITS = ("tokens", "samples", "epochs", "steps")
@@ -98,12 +98,14 @@ class Runs:
 
     def among(self, rows: QuerySet[RunTotal]) -> QuerySet[RunTotal]:
         """Those of the workload and the team."""
-        rows = rows.filter(cohort__workload=self.workload) if self.workload else rows
-        return rows.filter(cohort__team=self.team) if self.team else rows
+        wanted = {name: value for name, value in (("workload", self.workload), ("team", self.team)) if value}
+        return _of_cohorts(rows, **wanted) if wanted else rows
 
-    def results(self) -> list[Result]:
+    def results(self, only: Collection[str] | None = None) -> list[Result]:
+        """Of `only` these workloads, or of all."""
+        totals = self.totals() if only is None else _of_cohorts(self.totals(), workload__among=only)
         sums: list[Any] = [Sum(name) for name in ("runs", "succeeded", "epochs", "progressed", *FIGURES)]
-        rows = self.totals().exclude(cohort__workload="").values_list(*(f"cohort__{name}" for name in Setup._fields))
+        rows = totals.exclude(cohort__workload="").values_list(*(f"cohort__{name}" for name in Setup._fields))
         return list(map(_result, rows.annotate(ids=ArrayAgg("cohort"), bits=BitOr("lacking")).annotate(*sums)))
 
     def tallies(self, results: Sequence[Result]) -> list[Tally]:
@@ -113,9 +115,10 @@ class Runs:
         index = {cohort: number for number, result in enumerate(results) for cohort in result.cohorts}
         sums, times = np.zeros((len(results), len(_TALLIED) + len(PRODUCTS))), defaultdict(list)
         rows = self._spans(Grain.EVER).filter(cohort__in=among(index)).values_list("cohort", "products", *_TALLIED)
-        for cohort, products, *tallied in rows:
+        for cohort, products, *tallied in plain_rows(rows):
             sums[index[cohort]] += [*tallied, *products]
-        for cohort, packed in self._spans(Grain.MONTH).filter(cohort__in=among(index)).values_list("cohort", "times"):
+        months = self._spans(Grain.MONTH).filter(cohort__in=among(index))
+        for cohort, packed in plain_rows(months.values_list("cohort", "times")):
             times[index[cohort]].append(packed)
         return [_tally(row, b"".join(times[number])) for number, row in enumerate(sums.tolist())]
 
@@ -159,6 +162,10 @@ def workloads(team: Team | None = None) -> list[str]:
     """Those with an ended run."""
     cohorts = Cohort.objects.filter(team=team) if team else Cohort.objects.all()
     return list(cohorts.exclude(workload="").order_by("workload").values_list("workload", flat=True).distinct())
+
+
+def _of_cohorts(rows: QuerySet[RunTotal], **wanted: object) -> QuerySet[RunTotal]:
+    return rows.filter(is_among("cohort", Cohort.objects.filter(**wanted).values("pk")))
 
 
 def _result(row: Sequence[Any]) -> Result:

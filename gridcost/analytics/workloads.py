@@ -1,7 +1,7 @@
 """What each workload cost in a period, and what the money went on. A run counts whole on the day that it ends."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
@@ -60,10 +60,18 @@ class Parts:
         return min(self.covered / self.spent, 1) if self.spent > 0 else None
 
 
-def workloads_in(start: date, end: date, team: Team | None = None) -> list[Workload]:
+def workloads_in(
+    start: date, end: date, team: Team | None = None, only: Collection[str] | None = None
+) -> list[Workload]:
     """The largest spend first."""
-    found = map(_workload, by_workload(Runs(team=team, period=(start, end)).results()).values())
+    found = map(_workload, by_workload(Runs(team=team, period=(start, end)).results(only)).values())
     return sorted(found, key=lambda each: (-each.figures.amount, each.name))
+
+
+def workloads_with_epoch_costs(start: date, end: date, team: Team | None) -> list[str]:
+    """Their names, in the same order. It is far quicker."""
+    found = _epoch_costs(Runs(team=team, period=(start, end)).totals())
+    return [workload for (workload,), cost in found if workload and cost is not None]
 
 
 def parts_in(start: date, end: date, team: Team | None = None) -> Parts:
@@ -87,10 +95,10 @@ def trends(period: tuple[date, date], earlier: tuple[date, date], team: Team | N
 
 
 def _epoch_costs(totals: QuerySet[RunTotal], *more: str) -> Iterator[tuple[list[Any], int | None]]:
-    """By workload, and by any `more` fields."""
+    """By workload, and by any `more` fields. The largest spend comes first."""
     unpriced = Max(F("unpriced_chip_hours") + F("unpriced_kwh") + F("unpriced_gib"))
     rows = totals.values_list("cohort__workload", *more).annotate(Sum("amount"), Sum("epochs"), unpriced=unpriced)
-    for *keys, amount, epochs, missing in rows:
+    for *keys, amount, epochs, missing in rows.order_by("-amount__sum", "cohort__workload"):
         yield keys, per(Totals(amount, unpriced_chip_hours=missing), epochs)
 
 

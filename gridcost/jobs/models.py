@@ -59,6 +59,8 @@ class Job(models.Model):
             *(models.Index(fields=[name], name=f"job_{name}") for name in ("project", "user", "end")),
             models.Index(fields=["team", "workload", "start"], condition=~Q(workload=""), name="job_team_workload"),
             models.Index(fields=["team", "name"], name="job_team_name"),
+            # Without it, a join on the ids of the few that have not ended may be planned to walk through all.
+            models.Index(fields=["id"], include=["state", "team"], condition=Q(state__in=LIVE), name="job_live"),
             GinIndex(OpClass(Upper("name"), "gin_trgm_ops"), name="job_name_parts"),  # For `name__icontains`.
         ]
 

@@ -9,7 +9,7 @@ from gridcost.clock import days, month_of, next_month
 from gridcost.ledger.cuts import DAY_CUTS, HARDWARE, MONTHS, NAMES, PAYER, Cut
 from gridcost.ledger.figures import FIGURES
 from gridcost.ledger.model.charges import Component
-from gridcost.ledger.models import BEFORE_EGRESS, WHOLE, DayTotal, JobTotal, Rollup, UnknownJob
+from gridcost.ledger.models import BEFORE_EGRESS, WHOLE, DayTotal, Rollup, UnknownJob
 
 _NAMES, _FIGURES = ", ".join(NAMES), ", ".join(FIGURES)
 _SUMS = ", ".join(f"sum({name}) AS {name}" for name in FIGURES)
@@ -19,6 +19,10 @@ _DAY_TOTALS = f"""
     FROM ledger_entry WHERE day = ANY(%s) GROUP BY day, {_NAMES} ORDER BY day, team
 """
 _COMPONENTS = ", ".join(f"'{name}', sum(amount) FILTER (WHERE component = '{name}')" for name in Component)
+_JOB_TOTALS_DELETE = """
+    DELETE FROM ledger_jobtotal WHERE job_id = ANY(ARRAY(SELECT id FROM jobs_job WHERE name = ANY(%s)))
+    RETURNING last_day
+"""
 _JOB_TOTALS = f"""
     INSERT INTO ledger_jobtotal (job_id, team, ceiling, components, overclaimed, first_day, last_day, names, {_FIGURES})
     SELECT job.id, coalesce(team.name, ''), nullif(charged, amount),
@@ -81,14 +85,14 @@ def rollups_write(changed: Collection[date]) -> None:
 
 
 def job_totals_write(jobs: Collection[str]) -> None:
-    totals = JobTotal.objects.filter(job__name__among=jobs)
-    last_days = set(totals.values_list("last_day", flat=True).distinct())
-    totals.delete()
     UnknownJob.objects.filter(name__among=jobs).delete()
+    last_days = set()
     with connection.cursor() as cursor:
         cursor.execute(_UNKNOWN_JOBS, [list(jobs)])
-        cursor.execute(_JOB_TOTALS, [list(jobs)])
-        job_groups_write(last_days | {day for (day,) in cursor.fetchall()})
+        for statement in (_JOB_TOTALS_DELETE, _JOB_TOTALS):
+            cursor.execute(statement, [list(jobs)])
+            last_days |= {day for (day,) in cursor.fetchall()}
+    job_groups_write(last_days)
 
 
 def job_groups_write(last_days: Collection[date]) -> None:

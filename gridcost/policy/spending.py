@@ -1,7 +1,7 @@
 """What is spent and what is held, as of one moment."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date, datetime
 from itertools import product
@@ -14,15 +14,24 @@ from gridcost.ledger.cuts import PAYER_DAYS
 from gridcost.ledger.figures import Totals
 from gridcost.policy.rules import Scope, Worst
 
-_FIGURES = (
-    "amount",
-    "measured_kwh",
-    "estimated_kwh",
-    "unpriced_chip_hours",
-    "unpriced_kwh",
-    "unpriced_gib",
-    "unmetered_chip_hours",
-)
+
+class Used(NamedTuple):
+    """Of a day's `Totals`, those that a budget needs. Thousands are read for one page."""
+
+    amount: int
+    measured_kwh: float
+    estimated_kwh: float
+    unpriced_chip_hours: float
+    unpriced_kwh: float
+    unpriced_gib: float
+    unmetered_chip_hours: float
+
+    @property
+    def kwh(self) -> float:
+        return self.measured_kwh + self.estimated_kwh
+
+
+_FIGURES = Used._fields
 # A posting moves cost from held to spent. One statement sees all of that move or none, whatever the isolation level.
 # A hold's reach slides with its attempt's start, since an engine may keep an attempt waiting.
 _SPENDING = f"""
@@ -67,8 +76,12 @@ class Outstanding(NamedTuple):
 
 @dataclass(frozen=True)
 class Spending:
-    daily: dict[Scope, dict[date, Totals]]  # Idle has no team or project, so only the organisation's includes it.
+    daily: dict[Scope, dict[date, Used]]  # Idle has no team or project, so only the organisation's includes it.
     holds: dict[Scope, list[Outstanding]]  # Each is under every scope that covers it.
+
+
+def total_of(days: Iterable[Used]) -> Totals:
+    return Totals(**dict(zip(_FIGURES, map(sum, zip(*days, strict=True)), strict=False)))
 
 
 def spending_read(since: Mapping[Scope, date], now: datetime) -> Spending:
@@ -80,8 +93,7 @@ def spending_read(since: Mapping[Scope, date], now: datetime) -> Spending:
         cursor.execute(_SPENDING, {"teams": teams, "projects": projects, "everyone": "" in teams, **bounds})
         for team, project, day, start, until, amount, *measures in cursor.fetchall():
             if day:
-                figures = Totals(int(amount), **dict(zip(_FIGURES[1:], measures, strict=True)))
-                spending.daily[Scope(team, project)][day] = figures
+                spending.daily[Scope(team, project)][day] = Used(int(amount), *measures)
             else:
                 hold = Outstanding(start, until, Worst(int(amount), measures[0]))
                 for above in set(product(("", team), ("", project))):

@@ -1,9 +1,11 @@
 """What does an epoch cost?"""
 
+from functools import partial
+
 from django.urls import reverse
 
 from gridcost.accounts.models import Team
-from gridcost.analytics.workloads import workloads_in
+from gridcost.analytics.workloads import workloads_in, workloads_with_epoch_costs
 from gridcost.web.addresses import address
 from gridcost.web.columns import Money, Number, Text
 from gridcost.web.scope import Scope
@@ -12,7 +14,7 @@ from gridcost.web.tables import Table
 
 def epochs_table(scope: Scope, team: Team | None, most: int) -> Table:
     """The workloads whose epochs have a cost, the largest spend first."""
-    priced = [each for each in workloads_in(*scope.period, team) if each.cost_per_epoch is not None]
+    names, read = workloads_with_epoch_costs(*scope.period, team), partial(workloads_in, *scope.period, team)
     columns = [
         Text("Workload", "name", lambda each: address(reverse("curves"), {"workload": each.name})),
         Number("Runs", "runs", on_page=False),
@@ -22,4 +24,5 @@ def epochs_table(scope: Scope, team: Team | None, most: int) -> Table:
         Money("Average", "cost_per_epoch", lambda each: scope.url("workloads")),
     ]
     empty = "No run with a workload and epochs ended in this period. Import epochs, or report them with the client."
-    return Table("epochs", columns, priced, empty=empty, page_size=most, more=scope.url("workloads"))
+    shown, more = read(names[: most + 1]), scope.url("workloads")
+    return Table("epochs", columns, shown, empty=empty, page_size=most, more=more, unabridged=partial(read, names))

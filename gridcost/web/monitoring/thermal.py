@@ -30,12 +30,14 @@ def events_of(actor: Actor, start_ms: int, end_ms: int, *, host: str = "", job: 
     """Those that touch the time, whole, with their `seconds` and `jobs`; the latest first."""
     start, end = from_ms(start_ms), from_ms(end_ms)
     events = HeatEvent.objects.filter(end__gte=start, start__lt=end, **{"host": host} if host else {})
-    shares = HeatShare.objects.filter(**{"job__team": actor.team} if actor.team else {}, **{"job": job} if job else {})
+    shares = HeatShare.objects.filter(**{"job": job} if job else {})
+    if actor.team:
+        shares = shares.alias(team=_of_job("team")).filter(team=actor.team.pk)
     same = {name: OuterRef(name) for name in ("host", "device", "kind")}
     own = shares.filter(**same, start__gte=OuterRef("start"), start__lte=OuterRef("end"))
-    # Looked up one by one, since a join may be planned to walk the index of millions of jobs for each event.
-    name = Subquery(Job.objects.filter(pk=OuterRef("job")).values("name"))
-    jobs = ArraySubquery(own.annotate(name=name).exclude(name=None).values("name").distinct().order_by("name"))
+    jobs = ArraySubquery(
+        own.annotate(name=_of_job("name")).exclude(name=None).values("name").distinct().order_by("name")
+    )
     if actor.team or job:
         # From each share to its event. The other way, all of a device's events are compared with all of its shares.
         whole = (
@@ -49,6 +51,11 @@ def events_of(actor: Actor, start_ms: int, end_ms: int, *, host: str = "", job: 
     return events.annotate(seconds=_Seconds(F("end") - F("start")), jobs=jobs).order_by(
         "-start", "-host", "-device", "-kind"
     )
+
+
+def _of_job(field: str) -> Subquery:
+    """Looked up one by one, since a join may be planned to walk the index of millions of jobs for each event."""
+    return Subquery(Job.objects.filter(pk=OuterRef("job")).values(field))
 
 
 def devices_of(events: QuerySet[Any]) -> list[Any]:
