@@ -16,11 +16,17 @@ class Cut(NamedTuple):
     names: tuple[str, ...]
 
 
-MONTHS = Cut("months", "month", NAMES)
-PAYER_DAYS = Cut("payers", "day", (*PAYER, "use"))
-DAY_CUTS = (PAYER_DAYS, Cut("hardware", "day", (*HARDWARE, "component", "use")))
+_BY_PAYER, _BY_HARDWARE = (*PAYER, "use"), (*HARDWARE, "component", "use")
+PAYER_DAYS = Cut("payers", "day", _BY_PAYER)
+CUTS = (
+    PAYER_DAYS,
+    Cut("hardware", "day", _BY_HARDWARE),
+    Cut("payer months", "month", _BY_PAYER),
+    Cut("hardware months", "month", _BY_HARDWARE),
+    Cut("months", "month", NAMES),
+)
 
 
-def day_cut(names: Set[str]) -> Cut | None:
-    """The one that tells all these names apart, if any does."""
-    return next((cut for cut in DAY_CUTS if names <= {*cut.names}), None)
+def cut_for(grain: str, names: Set[str]) -> Cut | None:
+    """The coarsest that tells all these names apart, if any does."""
+    return next((cut for cut in CUTS if cut.grain == grain and names <= {*cut.names}), None)

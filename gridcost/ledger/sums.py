@@ -10,7 +10,7 @@ from django.db.models import CharField, F, Func, Q, QuerySet, Sum, Value
 
 from gridcost.chains import Chain
 from gridcost.clock import month_of, next_month
-from gridcost.ledger.cuts import MONTHS, Cut, day_cut
+from gridcost.ledger.cuts import Cut, cut_for
 from gridcost.ledger.figures import FIGURES, Totals, Use
 from gridcost.ledger.models import Entry
 
@@ -81,13 +81,13 @@ def _total_sums(start: date, end: date, group_by: Sequence[str], where: Where) -
 
 
 def _sources(start: date, end: date, names: Set[str]) -> Iterator[tuple[Cut | None, date, date]]:
-    """Whole months from their own sums, and the days around them from the coarsest cut that will do."""
-    by_day = day_cut(names - {"day", "month"})
+    """Whole months, and the days around them, each from the coarsest cut that will do."""
+    by_day, by_month = (cut_for(grain, names - {"day", "month"}) for grain in ("day", "month"))
     first = start if start.day == 1 or month_of(end) <= start else next_month(start)
     if "day" in names or month_of(end) <= first:
         yield by_day, start, end
     else:
-        yield from ((by_day, start, first), (MONTHS, first, month_of(end)), (by_day, month_of(end), end))
+        yield from ((by_day, start, first), (by_month, first, month_of(end)), (by_day, month_of(end), end))
 
 
 def _table(cut: Cut | None) -> str:

@@ -6,7 +6,7 @@ from datetime import date
 from django.db import connection
 
 from gridcost.clock import days, month_of, next_month
-from gridcost.ledger.cuts import DAY_CUTS, HARDWARE, MONTHS, NAMES, PAYER, Cut
+from gridcost.ledger.cuts import CUTS, HARDWARE, NAMES, PAYER, Cut
 from gridcost.ledger.figures import FIGURES
 from gridcost.ledger.model.charges import Component
 from gridcost.ledger.models import BEFORE_EGRESS, WHOLE, DayTotal, Rollup, UnknownJob
@@ -79,9 +79,9 @@ def day_totals_write(changed: Collection[date]) -> None:
 
 
 def rollups_write(changed: Collection[date]) -> None:
-    for cut in DAY_CUTS:
-        _cut_write(cut, changed)
-    _cut_write(MONTHS, [day for month in set(map(month_of, changed)) for day in days(month, next_month(month))])
+    whole_months = [day for month in set(map(month_of, changed)) for day in days(month, next_month(month))]
+    for cut in CUTS:
+        _cut_write(cut, changed if cut.grain == "day" else whole_months)
 
 
 def job_totals_write(jobs: Collection[str]) -> None:

@@ -12,7 +12,7 @@ from gridcost.accounts.models import Organisation
 from gridcost.clock import DAY, day_of, days, month_of, next_month
 from gridcost.errors import Refused
 from gridcost.ledger.corrections import differences, entries_for
-from gridcost.ledger.cuts import DAY_CUTS, MONTHS, NAMES
+from gridcost.ledger.cuts import CUTS, NAMES
 from gridcost.ledger.models import Books, ClosedMonth, DayTotal, Entry, EpochCost, JobTotal, Rollup
 from gridcost.ledger.posting import POSTING, sync, windows
 from gridcost.ledger.rows import rows_price
@@ -54,7 +54,7 @@ def _day_totals(some: Sequence[date]) -> Iterator[str]:
 
 def _rollups(month: date) -> Iterator[str]:
     within = {"day__gte": month, "day__lt": next_month(month)}
-    for cut in (*DAY_CUTS, MONTHS):
+    for cut in CUTS:
         tables = DayTotal.objects.filter(**within), Rollup.objects.filter(cut=cut.name, **within)
         summed, stored = (_amounts(rows, *["day"] * (cut.grain == "day"), *cut.names) for rows in tables)
         yield from _compared(stored, summed, "day totals", "" if cut.grain == "day" else f"{month:%Y-%m}")

@@ -1,10 +1,10 @@
 """The number of queries that each page and GET route makes must not grow with the rows that it shows."""
 
 from datetime import date
+from unittest.mock import patch
 
 import pytest
-from django.db import connection
-from django.test.utils import CaptureQueriesContext
+from psycopg import Cursor
 
 from gridcost.analytics.models import Contract, Order, Pilot, Scenario
 from gridcost.fleet.models import Host, Pool
@@ -57,9 +57,10 @@ def test_query_counts_are_pinned_and_do_not_grow():
     browser, program, pinned, counted = signed_in(), with_token(), PAGES | ROUTES | VARIANTS, {}
 
     def get(address):
-        with CaptureQueriesContext(connection) as queries:
+        # Django's own count would leave out what is read in binary.
+        with patch.object(Cursor, "execute", autospec=True, side_effect=Cursor.execute) as execute:
             response = (program if address.startswith((API, "/metrics")) else browser).get(address)
-        counted[address] = len(queries)
+        counted[address] = execute.call_count
         return response
 
     def count(name, address):
@@ -77,6 +78,7 @@ def test_query_counts_are_pinned_and_do_not_grow():
     assert [address for address in others if get(address).status_code != 405] == [], "No page links to these."
     addresses = pages | routes_found(VALUES) | {address: address for address in VARIANTS}
     first = {name: count(name, address) for name, address in addresses.items()}
-    assert first == pinned
+    assert first.keys() == pinned.keys()
+    assert {name: count for name, count in first.items() if count != pinned[name]} == {}
     one_of_each_add("b", "c")
     assert {name: count(name, address) for name, address in addresses.items()} == pinned

@@ -32,6 +32,16 @@ JOB_GROUPS_FILL = """
     INSERT INTO ledger_jobgroup (id, first_day, last_day, names, part, ceiling)
     SELECT id, first_day, last_day, names, part, ceiling FROM found ORDER BY part, last_day
 """
+FIGURES = (
+    *("amount", "chip_hours", "core_hours", "measured_kwh", "estimated_kwh", "carbon_kg", "egress_gib"),
+    *("unpriced_chip_hours", "unpriced_kwh", "unpriced_gib", "unmetered_chip_hours", "no_carbon_kwh"),
+)
+MONTHS_FILL = f"""
+    INSERT INTO ledger_rollup (cut, day, team, project, pool, site, vendor, model, component, use, {", ".join(FIGURES)})
+    SELECT CASE cut WHEN 'payers' THEN 'payer months' ELSE 'hardware months' END, date_trunc('month', day::timestamp),
+        team, project, pool, site, vendor, model, component, use, {", ".join(f"sum({name})" for name in FIGURES)}
+    FROM ledger_rollup WHERE cut IN ('payers', 'hardware') GROUP BY 1, 2, 3, 4, 5, 6, 7, 8, 9, 10
+"""
 
 
 class Migration(migrations.Migration):
@@ -68,7 +78,7 @@ class Migration(migrations.Migration):
         migrations.RemoveIndex("entry", "entry_amount"),
         migrations.RemoveIndex("jobtotal", "job_total_ceiling"),
         migrations.RemoveIndex("jobtotal", "job_total_egress"),
-        migrations.RunSQL([EXTREMES_FILL, JOB_GROUPS_FILL], migrations.RunSQL.noop),
+        migrations.RunSQL([EXTREMES_FILL, JOB_GROUPS_FILL, MONTHS_FILL], migrations.RunSQL.noop),
         migrations.AddIndex(
             "entry",
             models.Index(

@@ -10,7 +10,8 @@ from gridcost.accounts.roles import Actor, Permission
 from gridcost.analytics.anomalies import anomalies
 from gridcost.clock import DAY, month_of
 from gridcost.jobs.models import Job
-from gridcost.ledger.models import ClosedMonth, DayTotal
+from gridcost.ledger.models import ClosedMonth
+from gridcost.ledger.selectors import costs
 from gridcost.policy.rules import Signal, Standing
 from gridcost.web import periods
 from gridcost.web.budgets.reading import shared_restraints
@@ -53,7 +54,6 @@ def books(actor: Actor) -> Iterator[Matter]:
     if actor.can(Permission.IMPORT) and not Job.objects.exists():
         yield Matter("info", "No job is known yet", "Until one is, all that you pay for is idle.", reverse("start"))
     last = periods.month(month_of(timezone.localdate()) - DAY)
-    spent = DayTotal.objects.filter(day__gte=last.start, day__lt=last.end)
-    if actor.can(Permission.CLOSE) and spent.exists() and not ClosedMonth.objects.filter(month=last.start).exists():
+    if actor.can(Permission.CLOSE) and not ClosedMonth.objects.filter(month=last.start).exists() and costs(*last).rows:
         url = reverse("month", args=[f"{last.start:%Y-%m}"])
         yield Matter("info", f"{last} is still open", "Compare it with its bills, then close it.", url)
