@@ -4,7 +4,7 @@ from datetime import date
 from unittest.mock import patch
 
 import pytest
-from psycopg import Cursor
+from psycopg import Cursor, ServerCursor
 
 from gridcost.analytics.models import Contract, Order, Pilot, Scenario
 from gridcost.fleet.models import Host, Pool
@@ -26,6 +26,11 @@ VALUES |= {"start": "2026-01-01", "end": "2026-02-01"}
 @pytest.fixture
 def january(monkeypatch):
     clock_set(monkeypatch)
+
+
+def spy_on(kind):
+    """Django's own count would leave out what is read in binary."""
+    return patch.object(kind, "execute", autospec=True, side_effect=kind.execute)
 
 
 def plans_add():
@@ -57,10 +62,9 @@ def test_query_counts_are_pinned_and_do_not_grow():
     browser, program, pinned, counted = signed_in(), with_token(), PAGES | ROUTES | VARIANTS, {}
 
     def get(address):
-        # Django's own count would leave out what is read in binary.
-        with patch.object(Cursor, "execute", autospec=True, side_effect=Cursor.execute) as execute:
+        with spy_on(Cursor) as plain, spy_on(ServerCursor) as named:
             response = (program if address.startswith((API, "/metrics")) else browser).get(address)
-        counted[address] = execute.call_count
+        counted[address] = plain.call_count + named.call_count
         return response
 
     def count(name, address):
