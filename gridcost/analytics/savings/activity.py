@@ -63,7 +63,7 @@ def activity_of(jobs: QuerySet[Job]) -> dict[int, Activity]:
         if start and end
     ]
     longest = {stay.job: stay for stay in sorted(stays)}
-    windows = defaultdict(set)
+    windows: defaultdict[str, set[Interval]] = defaultdict(set)
     for stay in longest.values():
         windows[stay.host].update(tries[-1] for tries in stay.windows)
     read = {(host, window): gauges for host, window, gauges in gauges_sampled(windows, Quantity.UTILIZATION_PERCENT)}

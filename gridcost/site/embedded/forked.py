@@ -16,7 +16,7 @@ from gridcost.site.embedded.daemon import POLL_S, Daemon
 logger = logging.getLogger(__name__)
 
 PR_SET_PDEATHSIG, PR_SET_NAME = 1, 15
-HANDLERS = {signal.SIGINT: signal.default_int_handler, signal.SIGTERM: signal.SIG_DFL, signal.SIGHUP: signal.SIG_DFL}
+STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 class Forked(Daemon):
@@ -29,7 +29,7 @@ class Forked(Daemon):
         with self.claimed() as pid_fd:
             # multiprocessing's hooks are the ones by which Celery drops the launcher's connections.
             self.copy = multiprocessing.get_context("fork").Process(target=self._run, args=(work, pid_fd, keep_fds))
-            mask = signal.pthread_sigmask(signal.SIG_BLOCK, HANDLERS)  # The launcher's handlers must not run there.
+            mask = signal.pthread_sigmask(signal.SIG_BLOCK, STOPS)  # The launcher's handlers must not run there.
             try:
                 self.copy.start()
                 while not os.fstat(pid_fd).st_size and self.copy.is_alive():
@@ -47,9 +47,9 @@ class Forked(Daemon):
             ctypes.CDLL(None).prctl(PR_SET_NAME, self.pid_file.stem.encode())
         _files_drop({2, pid_fd, *keep_fds})
         os.write(pid_fd, b"%d" % os.getpid())
-        for number, handler in HANDLERS.items():
-            signal.signal(number, handler)
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, HANDLERS)
+        for number in STOPS:
+            signal.signal(number, signal.SIG_DFL)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, STOPS)
         try:
             work()
         except Exception:
