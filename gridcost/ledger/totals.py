@@ -23,6 +23,7 @@ _JOB_TOTALS_DELETE = """
     DELETE FROM ledger_jobtotal WHERE job_id = ANY(ARRAY(SELECT id FROM jobs_job WHERE name = ANY(%s)))
     RETURNING last_day
 """
+# The LIMIT has each job looked up by its name, where a join would read all the millions.
 _JOB_TOTALS = f"""
     INSERT INTO ledger_jobtotal (job_id, team, ceiling, components, overclaimed, first_day, last_day, names, {_FIGURES})
     SELECT job.id, coalesce(team.name, ''), nullif(charged, amount),
@@ -34,7 +35,7 @@ _JOB_TOTALS = f"""
             {" || ".join(f"array_agg(DISTINCT {name})" for name in (*PAYER, *HARDWARE))} AS names, {_SUMS}
         FROM ledger_entry WHERE job <> '' AND job = ANY(%s) GROUP BY job
     ) by_job
-    JOIN jobs_job job ON job.name = by_job.job
+    CROSS JOIN LATERAL (SELECT id, team_id FROM jobs_job WHERE name = by_job.job LIMIT 1) job
     LEFT JOIN accounts_team team ON team.id = job.team_id
     RETURNING last_day
 """

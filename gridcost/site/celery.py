@@ -5,6 +5,8 @@ import os
 import sys
 import time
 import warnings
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from celery import Celery, Task
@@ -36,6 +38,7 @@ TIMERS_S = {
     "scheduler.tasks.follow": 60,
 }
 REDIS_TIMEOUT_S, REDIS_REST_S, SLOW_TASK_S = 1, 10, 1
+NICENESS = 5  # A quarter of a core that others want too, which is enough never to starve.
 WORKERS = {"default": "worker", "telemetry": "telemetry-worker", "collectors": "collectors-worker"}  # By queue.
 
 
@@ -109,3 +112,13 @@ def keep_djangos_logging(**details: object) -> None:
 @celeryd_after_setup.connect
 def name_the_worker(**details: object) -> None:
     logs.process_named("+".join(WORKERS.get(queue, queue) for queue in app.amqp.queues.consume_from))
+
+
+@celeryd_after_setup.connect
+def let_pages_go_first(**details: object) -> None:
+    """On a large grid, pricing and summarising are nearly always under way."""
+    if set(app.amqp.queues.consume_from) == {"default"}:
+        niceness = os.nice(NICENESS)
+        if os.getsid(0) == os.getpid():  # Linux may share the cores out by session first.
+            with suppress(OSError):
+                Path("/proc/self/autogroup").write_text(str(niceness))

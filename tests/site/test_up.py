@@ -59,6 +59,14 @@ def test_keeps_its_data_private_durable_and_inside_the_home(up):
     assert (sql(up, "SHOW fsync"), sql(up, "SHOW synchronous_commit")) == ("on", "on")
 
 
+def test_pricing_gives_way_to_pages_and_telemetry_does_not(up):
+    def niceness(name):
+        return psutil.Process(up.pid(name)).nice() - psutil.Process(up.process.pid).nice()
+
+    eventually(lambda: niceness("worker") > 0)
+    assert [niceness(name) for name in ("web-server", "telemetry-worker", "dispatcher")] == [0, 0, 0]
+
+
 def test_shows_no_debugging_page(up):
     assert "URLconf" not in up.get("/no-such-page").text
 

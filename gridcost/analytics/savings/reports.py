@@ -5,12 +5,13 @@ from collections import Counter
 from datetime import date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
-from django.db.models import F, QuerySet
+from django.db.models import F, QuerySet, Sum
 from django.utils import timezone
 
 from gridcost.accounts.models import Organisation, Team
 from gridcost.analytics import summaries
 from gridcost.analytics.models import Saving, SavingsReport, SyncCount
+from gridcost.analytics.results import Runs
 from gridcost.analytics.savings import savings
 from gridcost.analytics.savings.findings import headlines
 from gridcost.analytics.savings.work import jobs_judged
@@ -87,12 +88,18 @@ def reports_expire() -> None:
 
 
 def _ask(start: date, end: date, team: Team | None, now: datetime, zone: ZoneInfo) -> None:
-    jobs = jobs_judged(midnight(start, zone), midnight(end, zone), team, now)
-    if end - start > LONGEST_MONTH and jobs[MOST_JUDGED:].exists():
+    if end - start > LONGEST_MONTH and _are_too_many(start, end, team, now, zone):
         raise Refused(
             f"Savings are worked out for a month, or for up to {MOST_JUDGED:,} jobs. Choose a shorter period."
         )
     SavingsReport.objects.create(start=start, end=end, team=team)
+
+
+def _are_too_many(start: date, end: date, team: Team | None, now: datetime, zone: ZoneInfo) -> bool:
+    """The runs that have a summary are only some of the jobs, but are far quicker to count."""
+    summarised = Runs(team=team, period=(start, end)).totals().aggregate(runs=Sum("runs", default=0))["runs"]
+    jobs = jobs_judged(midnight(start, zone), midnight(end, zone), team, now)
+    return summarised > MOST_JUDGED or jobs[MOST_JUDGED:].exists()
 
 
 def _reports(start: date, end: date, team: Team | None) -> QuerySet[SavingsReport]:
