@@ -81,7 +81,7 @@ services:
 
   postgres:
     image: postgres:18
-    command: postgres -c shared_buffers=1GB -c work_mem=32MB -c max_wal_size=4GB -c jit=off
+    command: postgres -c shared_buffers=1GB -c work_mem=32MB -c max_wal_size=4GB
     restart: unless-stopped
     logging: *logging
     shm_size: 1gb

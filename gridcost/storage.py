@@ -140,7 +140,7 @@ def batches(ids: Sequence[int], size: int) -> Iterator[Sequence[int]]:
 
 
 def is_among(field: str, ids: models.QuerySet[Any, Any]) -> models.Func:
-    """`field__in=ids`, with the ids read first. So they narrow each part of an OR, which a join would not."""
+    """`field__in=ids`, with the ids read first. So an index is always tried, even for each part of an OR."""
     return models.Func(
         field, ArraySubquery(ids), template="%(expressions)s)", arg_joiner=" = ANY(", output_field=models.BooleanField()
     )

@@ -13,6 +13,7 @@ from gridcost.fleet.models import Terms
 from gridcost.jobs.models import Attempt, Epoch, Holding
 from gridcost.ledger.model.inputs import Claim, Part, Payer
 from gridcost.ledger.model.rates import Window
+from gridcost.storage import is_among
 
 
 class EpochSpan(NamedTuple):
@@ -35,7 +36,7 @@ def attempts_between(start: datetime, end: datetime) -> QuerySet[Attempt]:
 def claims_load(window: Window) -> Iterator[Claim]:
     attempts = attempts_between(from_ms(window.start_ms), from_ms(window.end_ms))
     epochs = defaultdict(list)
-    rows = Epoch.objects.filter(job__in=attempts.values("job")).order_by("start", "number")
+    rows = Epoch.objects.filter(is_among("job", attempts.values("job"))).order_by("start", "number")
     for job_id, pk, start, end in rows.values_list("job", "pk", _Ms("start"), _Ms("end")):
         epochs[job_id].append(EpochSpan(pk, start, end))
     held = defaultdict(list)

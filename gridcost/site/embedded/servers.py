@@ -109,7 +109,6 @@ class Postgres(Server):
         "work_mem": "32MB",
         "max_wal_size": "4GB",
         "timezone": "UTC",
-        "jit": "off",  # Compiling takes longer than any of our queries.
         "log_checkpoints": "off",
         "log_min_error_statement": "panic",  # A statement that fails may hold a session's key.
     }
