@@ -28,6 +28,7 @@ HEAVY = [
     *("/costs?by=team&pool={pool}", "/costs?by=pool&team={team}", "/changes?by=pool&team={team}"),
     *(f"/costs/entries?{filters}" for filters in ("team={team}", "job={job}", "use=idle", "use=adjustment")),
     *("/costs/entries?unpriced", "/costs/entries?entries-sort=-Cost", "/costs/entries?entries-page=200"),
+    *("/costs/entries?entries-sort=Cost&component=cooling", "/costs?by=job&site=west", "/costs?by=job&vendor=Cloud"),
     *(f"/jobs?q={text}" for text in ("{job}", "{workload}", "nowhere")),
     *("/jobs?team={team}", "/jobs?state=failed", "/jobs?jobs-page=200"),
     *(f"/jobs?jobs-sort={column}" for column in ("Job", "Team", "-Workload", "State", "Started", "-Cost")),

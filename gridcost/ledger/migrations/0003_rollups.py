@@ -7,9 +7,7 @@ JOB_TOTALS_FILL = """
     SET CONSTRAINTS ALL IMMEDIATE;
     UPDATE ledger_jobtotal SET
         team = coalesce(team.name, ''), first_day = posted.first_day, last_day = posted.last_day,
-        names = teams || posted.names,
-        ceiling = CASE WHEN charged > amount OR teams <> ARRAY[coalesce(team.name, '')]
-            OR posted.last_day - posted.first_day > 7 THEN charged END
+        names = teams || posted.names, ceiling = nullif(charged, amount)
     FROM (
         SELECT job, min(day) AS first_day, max(day) AS last_day, sum(greatest(amount, 0)) AS charged,
             array_agg(DISTINCT team) AS teams,
@@ -114,22 +112,12 @@ class Migration(migrations.Migration):
             index=models.Index(condition=models.Q(("rate", None)), fields=["day"], name="entry_unpriced"),
         ),
         migrations.AddIndex(
-            model_name="entry",
-            index=models.Index(fields=["amount"], name="entry_amount"),
-        ),
-        migrations.AddIndex(
             model_name="jobtotal",
             index=models.Index(fields=["amount"], name="job_total_amount"),
         ),
         migrations.AddIndex(
             model_name="jobtotal",
             index=models.Index(fields=["team", "amount"], name="job_total_team"),
-        ),
-        migrations.AddIndex(
-            model_name="jobtotal",
-            index=models.Index(
-                condition=models.Q(("ceiling__isnull", False)), fields=["ceiling"], name="job_total_ceiling"
-            ),
         ),
         migrations.AddIndex(
             model_name="jobtotal",

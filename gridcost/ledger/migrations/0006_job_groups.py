@@ -45,7 +45,7 @@ MONTHS_FILL = f"""
 
 
 class Migration(migrations.Migration):
-    dependencies = [("ledger", "0007_divided")]
+    dependencies = [("ledger", "0005_rest")]
 
     operations = [
         migrations.CreateModel(
@@ -75,9 +75,6 @@ class Migration(migrations.Migration):
         migrations.AddField("daytotal", "largest", models.BigIntegerField(default=0), preserve_default=False),
         migrations.AddField("daytotal", "smallest", models.BigIntegerField(default=0), preserve_default=False),
         migrations.RemoveIndex("entry", "entry_day"),
-        migrations.RemoveIndex("entry", "entry_amount"),
-        migrations.RemoveIndex("jobtotal", "job_total_ceiling"),
-        migrations.RemoveIndex("jobtotal", "job_total_egress"),
         migrations.RunSQL([EXTREMES_FILL, JOB_GROUPS_FILL, MONTHS_FILL], migrations.RunSQL.noop),
         migrations.AddIndex(
             "entry",
