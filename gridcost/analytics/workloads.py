@@ -97,8 +97,10 @@ def trends(period: tuple[date, date], earlier: tuple[date, date], team: Team | N
 def _epoch_costs(totals: QuerySet[RunTotal], *more: str) -> Iterator[tuple[list[Any], int | None]]:
     """By workload, and by any `more` fields. The largest spend comes first."""
     unpriced = Max(F("unpriced_chip_hours") + F("unpriced_kwh") + F("unpriced_gib"))
-    rows = totals.values_list("cohort__workload", *more).annotate(Sum("amount"), Sum("epochs"), unpriced=unpriced)
-    for *keys, amount, epochs, missing in rows.order_by("-amount__sum", "cohort__workload"):
+    rows = totals.values_list("cohort__workload", *more).annotate(
+        spent=Sum("amount"), done=Sum("epochs"), unpriced=unpriced
+    )
+    for *keys, amount, epochs, missing in rows.order_by("-spent", "cohort__workload"):
         yield keys, per(Totals(amount, unpriced_chip_hours=missing), epochs)
 
 
