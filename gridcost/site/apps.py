@@ -6,6 +6,12 @@ from django.db.backends.signals import connection_created
 
 from gridcost.adapters import loader_register
 
+PLANNER = {
+    "jit": "off",  # Compiling takes longer than any of our queries.
+    "enable_mergejoin": "off",  # One of a few live rows with millions of jobs is planned to end early, and reads all.
+    "parallel_setup_cost": "100000",  # Starting parallel workers takes longer than most of a page's queries.
+}
+
 
 class SiteConfig(AppConfig):
     name = "gridcost.site"
@@ -17,9 +23,5 @@ class SiteConfig(AppConfig):
 
 
 def planner_tune(connection: BaseDatabaseWrapper, **details: object) -> None:
-    """For GridCost's own sessions, so that it holds on any server.
-
-    Compiling a query takes longer than running it. And a merge join of a few live rows with millions of jobs is
-    planned to end early, and then reads them all.
-    """
-    connection.connection.execute("SET jit = off; SET enable_mergejoin = off")
+    """Only GridCost's own sessions are changed, so it holds on any server and affects nobody else."""
+    connection.connection.execute("; ".join(f"SET {name} = {value}" for name, value in PLANNER.items()))

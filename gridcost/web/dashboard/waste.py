@@ -7,7 +7,7 @@ from typing import NamedTuple
 from django.db.models import Min
 
 from gridcost.accounts.models import Team
-from gridcost.analytics.models import Saving, SavingsReport
+from gridcost.analytics.models import SavingsReport
 from gridcost.analytics.parts import PARTS
 from gridcost.analytics.workloads import parts_in
 from gridcost.ledger.figures import Totals, Use
@@ -77,7 +77,7 @@ def waste_of(scope: Scope, team: Team | None, payers: Sequence[Line], currency: 
 def savings_table(report: SavingsReport, most: int, more: str) -> Table:
     """The largest finding of each kind, so that one kind does not fill the table."""
     first = report.savings.filter(headline=True, overlaps="").values("kind").annotate(first=Min("pk")).values("first")
-    counted = Saving.objects.filter(pk__in=first).order_by("kind")
+    counted = report.savings.filter(pk__in=first).order_by("kind")
     columns = [
         Text("Kind", lambda each: each.kind.capitalize()),
         Text("Largest case", "subject", lambda each: evidence_url(each, Period(report.start, report.end))),
