@@ -1,4 +1,5 @@
-FROM python:3.13-slim AS build
+# Not the slim one, which has no compiler for a dependency that comes without a wheel.
+FROM python:3.13 AS build
 RUN pip install --no-cache-dir uv
 ENV UV_PROJECT_ENVIRONMENT=/opt/gridcost UV_PYTHON_DOWNLOADS=never UV_NO_CACHE=1
 WORKDIR /source
