@@ -201,6 +201,15 @@ class Money(Column):
         return None if value is None else to_decimal(value)
 
 
+class UnitCost(Money):
+    """Workloads' epochs differ a thousandfold, so each has places of its own."""
+
+    sums = False
+
+    def shown(self, values: Sequence[Any], currency: str) -> list[str]:
+        return [formats.money(value, currency) for value in values]
+
+
 class Difference(Money):
     def marked(self, row: Any, text: str) -> str:
         return formats.plus(text, self.of(row))

@@ -7,7 +7,7 @@ from django.urls import reverse
 from gridcost.accounts.models import Team
 from gridcost.analytics.workloads import workloads_in, workloads_with_epoch_costs
 from gridcost.web.addresses import address
-from gridcost.web.columns import Money, Number, Text
+from gridcost.web.columns import Number, Text, UnitCost
 from gridcost.web.scope import Scope
 from gridcost.web.tables import Table
 
@@ -20,8 +20,8 @@ def epochs_table(scope: Scope, team: Team | None, most: int) -> Table:
         Number("Runs", "runs", on_page=False),
         Number("Epochs", "epochs", on_page=False),
         Text("Cheapest on", lambda each: each.cheapest and (each.cheapest.setup.pool or each.cheapest.setup.model)),
-        Money("Lowest", lambda each: each.cheapest and each.cheapest.cost_per_epoch),
-        Money("Average", "cost_per_epoch", lambda each: scope.url("workloads")),
+        UnitCost("Lowest", lambda each: each.cheapest and each.cheapest.cost_per_epoch),
+        UnitCost("Average", "cost_per_epoch", lambda each: scope.url("workloads")),
     ]
     empty = "No run with a workload and epochs ended in this period. Import epochs, or report them with the client."
     shown, more = read(names[: most + 1]), scope.url("workloads")

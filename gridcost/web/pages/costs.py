@@ -16,7 +16,7 @@ from gridcost.web.context import organisation_of
 from gridcost.web.cost_tables import lines_table
 from gridcost.web.downloads import render_page
 from gridcost.web.formats import when
-from gridcost.web.job_lines import job_lines_table
+from gridcost.web.job_lines import MOST_JOBS, job_lines_table
 from gridcost.web.lines import USES, trend
 from gridcost.web.navigation import Link, Section
 from gridcost.web.scope import FILTERS, Scope
@@ -33,7 +33,7 @@ def explorer(request: HttpRequest) -> HttpResponseBase:
     charted = group != "job"
     ranked, chart = trend(scope, group if charted else "component", organisation_of(request).currency)
     table = lines_table(scope, group, ranked, charted=True) if charted else job_lines_table(scope)
-    context = {"scope": scope, "groups": groups, "by": group, "chart": chart, "lines": table}
+    context = {"scope": scope, "groups": groups, "by": group, "chart": chart, "lines": table, "most_jobs": MOST_JOBS}
     return render_page(request, "spend/explorer.html", context | {"total": table.total.figures})
 
 

@@ -16,10 +16,9 @@ from gridcost.analytics.results import Result
 from gridcost.analytics.workloads import TREND_WEEKS, Parts, Trend, Workload, parts_in, trends, workloads_in
 from gridcost.ledger.figures import Totals
 from gridcost.storage import snapshot
-from gridcost.web import formats
 from gridcost.web.access import requires
 from gridcost.web.addresses import address
-from gridcost.web.columns import Change, Column, Cost, Money, Number, Share, Text
+from gridcost.web.columns import Change, Column, Cost, Money, Number, Share, Text, UnitCost
 from gridcost.web.downloads import render_page
 from gridcost.web.navigation import Link, Section
 from gridcost.web.scope import Scope
@@ -34,15 +33,11 @@ _LINE = (
 
 
 @dataclass(frozen=True)
-class EpochCost(Money):
-    """Over the hardware that it was on. Workloads' epochs differ a thousandfold, so each has places of its own."""
+class EpochCost(UnitCost):
+    """Over the hardware that it was on."""
 
     _: KW_ONLY
     hardware: Callable[[Any], str | None] = lambda row: None
-    sums = False
-
-    def shown(self, values: Sequence[Any], currency: str) -> list[str]:
-        return [formats.money(value, currency) for value in values]
 
     def marked(self, row: Any, text: str) -> str:
         hardware = self.hardware(row)
@@ -86,7 +81,7 @@ def _table(found: Sequence[Workload], trend: dict[str, Trend], scope: Scope) -> 
         return lambda each: address(reverse(name), {"workload": each.name})
 
     def jobs(each: Workload) -> str:
-        return address(reverse("jobs"), {"q": each.name or None, **scope.chosen})
+        return address(reverse("jobs"), {"q": each.name or None, **scope.period.query, **scope.chosen})
 
     def change(each: Workload) -> float | None:
         now, before = each.cost_per_epoch, trend[each.name].before

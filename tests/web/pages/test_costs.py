@@ -132,6 +132,8 @@ def test_beyond_the_dearest_jobs_share_a_line_and_the_download_has_each(monkeypa
     assert shown == [("train", "$50.00"), ("All other jobs", "$40.00"), ("Idle", "$5,912.00"), ("Total", "$6,002.00")]
     downloaded = {row["Job"]: Decimal(row["Cost (USD)"]) for row in csv_of(client.get(f"{url}&download=job"))}
     assert downloaded == {"Idle": 5912, "eval": 16, "their/job": 24, "train": 50}
+    assert "Sorting reorders only these" in client.get(url).text
+    assert "Sorting reorders only these" not in client.get(f"{url}&team=their-team").text
 
 
 @pytest.mark.usefixtures("grid")
