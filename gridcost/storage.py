@@ -47,7 +47,11 @@ def copy_rows(model: type[models.Model], columns: Sequence[str], rows: Iterable[
 
 def plain_rows(values: models.QuerySet[Any, Any]) -> Iterator[tuple[Any, ...]]:
     """A `values_list`, read in binary, which halves the time for wide rows of numbers. JSON is left as text."""
-    query = connection.ops.compose_sql(*values.query.sql_with_params())  # type: ignore[attr-defined]
+    return binary_rows(*values.query.sql_with_params())
+
+
+def binary_rows(statement: str, parameters: Sequence[Any]) -> Iterator[tuple[Any, ...]]:
+    query = connection.ops.compose_sql(statement, parameters)  # type: ignore[attr-defined]
     with connection.wrap_database_errors, Cursor(connection.connection) as cursor:
         cursor.adapters.register_loader("jsonb", JsonLoader)
         cursor.execute(query.encode(), binary=True)

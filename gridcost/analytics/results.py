@@ -10,7 +10,7 @@ from operator import or_
 from typing import Any, NamedTuple
 
 import numpy as np
-from django.contrib.postgres.aggregates import ArrayAgg, BitOr
+from django.contrib.postgres.aggregates import BitOr
 from django.db.models import Q, QuerySet, Sum
 from numpy.typing import NDArray
 
@@ -18,7 +18,7 @@ from gridcost.accounts.models import Team
 from gridcost.analytics.evidence import Pairs
 from gridcost.analytics.models import Cohort, RunTotal
 from gridcost.analytics.spans import Grain, cover
-from gridcost.ledger.figures import FIGURES, Totals
+from gridcost.ledger.figures import FIGURES, MEASURES, Totals
 from gridcost.storage import among, is_among, plain_rows
 
 # Steps come last: what one is worth depends on the size of the batch.
@@ -98,15 +98,23 @@ class Runs:
 
     def among(self, rows: QuerySet[RunTotal]) -> QuerySet[RunTotal]:
         """Those of the workload and the team."""
-        wanted = {name: value for name, value in (("workload", self.workload), ("team", self.team)) if value}
-        return _of_cohorts(rows, **wanted) if wanted else rows
+        return rows.filter(is_among("cohort", self._cohorts().values("pk"))) if self.workload or self.team else rows
 
     def results(self, only: Collection[str] | None = None) -> list[Result]:
         """Of `only` these workloads, or of all."""
-        totals = self.totals() if only is None else _of_cohorts(self.totals(), workload__among=only)
+        cohorts, totals = self._cohorts().exclude(workload=""), self.totals()
+        if only is not None:
+            cohorts = cohorts.filter(workload__among=only)
+            totals = self._spans(Grain.EVER).filter(is_among("cohort", cohorts.values("pk")))
         sums: list[Any] = [Sum(name) for name in ("runs", "succeeded", "epochs", "progressed", *FIGURES)]
-        rows = totals.exclude(cohort__workload="").values_list(*(f"cohort__{name}" for name in Setup._fields))
-        return list(map(_result, rows.annotate(ids=ArrayAgg("cohort"), bits=BitOr("lacking")).annotate(*sums)))
+        rows = totals.values_list("cohort").annotate(bits=BitOr("lacking")).annotate(*sums)
+        by_cohort = {row[0]: row for row in plain_rows(rows)}
+        alike = defaultdict(list)
+        for pk, *setup in cohorts.values_list("pk", *Setup._fields):
+            if pk in by_cohort:
+                result = _result(Setup._make(setup), by_cohort[pk])
+                alike[result.setup].append(result)
+        return [merged(teams) if teams[1:] else teams[0] for teams in alike.values()]
 
     def tallies(self, results: Sequence[Result]) -> list[Tally]:
         """One for each of `results`, which share no cohort."""
@@ -121,6 +129,10 @@ class Runs:
         for cohort, packed in plain_rows(months.values_list("cohort", "times")):
             times[index[cohort]].append(packed)
         return [_tally(row, b"".join(times[number])) for number, row in enumerate(sums.tolist())]
+
+    def _cohorts(self) -> QuerySet[Cohort]:
+        cohorts = Cohort.objects.filter(workload=self.workload) if self.workload else Cohort.objects.all()
+        return cohorts.filter(team=self.team) if self.team else cohorts
 
     def _spans(self, for_all_time: Grain) -> QuerySet[RunTotal]:
         if self.period is None:
@@ -164,14 +176,11 @@ def workloads(team: Team | None = None) -> list[str]:
     return list(cohorts.exclude(workload="").order_by("workload").values_list("workload", flat=True).distinct())
 
 
-def _of_cohorts(rows: QuerySet[RunTotal], **wanted: object) -> QuerySet[RunTotal]:
-    return rows.filter(is_among("cohort", Cohort.objects.filter(**wanted).values("pk")))
-
-
-def _result(row: Sequence[Any]) -> Result:
-    cohorts, lacking, runs, succeeded, epochs, progressed, *figures = row[len(Setup._fields) :]
-    setup = Setup._make(row[: len(Setup._fields)])
-    return Result(setup, frozenset(cohorts), runs, succeeded, epochs, Totals(*figures), progressed, lacking)
+def _result(setup: Setup, row: Sequence[Any]) -> Result:
+    cohort, lacking, *whole = row[: -len(MEASURES)]
+    runs, succeeded, epochs, progressed, amount = map(int, whole)
+    figures = Totals(amount, *row[-len(MEASURES) :])
+    return Result(setup, frozenset([cohort]), runs, succeeded, epochs, figures, progressed, lacking)
 
 
 def _tally(row: Sequence[float], times: bytes) -> Tally:

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import median
 
@@ -77,8 +77,8 @@ class Run:
     def cost_per_epoch(self) -> int | None:
         """All-in: the whole cost over the distinct epochs that were completed."""
         described = any(attempt.source != Source.CLIENT for attempt in self.attempts)
-        so_far = replace(
-            self.figures, amount=self.figures.amount - sum(e.components.total() for e in self.epochs if e.pending)
+        so_far = self.figures._replace(
+            amount=self.figures.amount - sum(e.components.total() for e in self.epochs if e.pending)
         )
         return per(so_far, sum(not run.pending for run in self._completed)) if described else None
 

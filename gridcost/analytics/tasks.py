@@ -9,8 +9,7 @@ from gridcost.analytics.savings.reports import reports_refresh
 
 @shared_task
 def summarise() -> None:
-    """A long backlog is taken a minute at a time, so that today's runs never wait behind it."""
-    summaries.summarise(wait=False, limit_s=60)
+    summaries.turn_take()
 
 
 @shared_task

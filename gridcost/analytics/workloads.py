@@ -1,7 +1,7 @@
 """What each workload cost in a period, and what the money went on. A run counts whole on the day that it ends."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
@@ -60,6 +60,14 @@ class Parts:
         return min(self.covered / self.spent, 1) if self.spent > 0 else None
 
 
+@dataclass(frozen=True)
+class Outline:
+    """What one quick reading of a period's runs tells."""
+
+    parts: Parts
+    with_epoch_cost: list[str]  # The workloads that have one, the largest spend first.
+
+
 def workloads_in(
     start: date, end: date, team: Team | None = None, only: Collection[str] | None = None
 ) -> list[Workload]:
@@ -68,16 +76,12 @@ def workloads_in(
     return sorted(found, key=lambda each: (-each.figures.amount, each.name))
 
 
-def workloads_with_epoch_costs(start: date, end: date, team: Team | None) -> list[str]:
-    """Their names, in the same order. It is far quicker."""
-    found = _epoch_costs(Runs(team=team, period=(start, end)).totals())
-    return [workload for (workload,), cost in found if workload and cost is not None]
-
-
-def parts_in(start: date, end: date, team: Team | None = None) -> Parts:
-    sums = Runs(team=team, period=(start, end)).totals().aggregate(*(Sum(name) for name in PARTS))
+def outline_in(start: date, end: date, team: Team | None = None) -> Outline:
+    sums = {f"all_{name}": Sum(name) for name in PARTS}
+    rows = list(_by_workload(Runs(team=team, period=(start, end)).totals()).annotate(**sums))
     spent = costs(start, end, where={"use": Use.JOB} | ({"team": team.name} if team else {})).total.amount
-    return Parts({name: sums[f"{name}__sum"] or 0 for name in PARTS}, spent)
+    parts = Parts({name: sum(row[f"all_{name}"] for row in rows) for name in PARTS}, spent)
+    return Outline(parts, [row["workload"] for row in rows if row["workload"] and _epoch_cost(row) is not None])
 
 
 def trends(period: tuple[date, date], earlier: tuple[date, date], team: Team | None) -> dict[str, Trend]:
@@ -86,22 +90,24 @@ def trends(period: tuple[date, date], earlier: tuple[date, date], team: Team | N
     while len(starts) < TREND_WEEKS:
         starts.insert(0, span_of(starts[0] - DAY, Grain.WEEK)[0])
     found: dict[str, Trend] = defaultdict(Trend)
-    for (workload,), cost in _epoch_costs(Runs(team=team, period=earlier).totals()):
-        found[workload].before = cost
+    for row in _by_workload(Runs(team=team, period=earlier).totals()):
+        found[row["workload"]].before = _epoch_cost(row)
     weeks = Runs(team=team).among(RunTotal.objects.filter(grain=Grain.WEEK, start__in=starts))
-    for (workload, start), cost in _epoch_costs(weeks, "start"):
-        found[workload].weeks[starts.index(start)] = cost
+    for row in _by_workload(weeks, "start"):
+        found[row["workload"]].weeks[starts.index(row["start"])] = _epoch_cost(row)
     return found
 
 
-def _epoch_costs(totals: QuerySet[RunTotal], *more: str) -> Iterator[tuple[list[Any], int | None]]:
-    """By workload, and by any `more` fields. The largest spend comes first."""
+def _by_workload(totals: QuerySet[RunTotal], *more: str) -> QuerySet[Any, Any]:
+    """And by any `more` fields. The largest spend comes first."""
     unpriced = Max(F("unpriced_chip_hours") + F("unpriced_kwh") + F("unpriced_gib"))
-    rows = totals.values_list("cohort__workload", *more).annotate(
-        spent=Sum("amount"), done=Sum("epochs"), unpriced=unpriced
-    )
-    for *keys, amount, epochs, missing in rows.order_by("-spent", "cohort__workload"):
-        yield keys, per(Totals(amount, unpriced_chip_hours=missing), epochs)
+    groups = totals.values(*more, workload=F("cohort__workload"))
+    sums: QuerySet[Any, Any] = groups.annotate(spent=Sum("amount"), done=Sum("epochs"), unpriced=unpriced)
+    return sums.order_by("-spent", "workload")
+
+
+def _epoch_cost(row: Mapping[str, Any]) -> int | None:
+    return per(Totals(row["spent"], unpriced_chip_hours=row["unpriced"]), row["done"])
 
 
 def _workload(results: Sequence[Result]) -> Workload:

@@ -17,12 +17,18 @@ class Cut(NamedTuple):
 
 
 _BY_PAYER, _BY_HARDWARE = (*PAYER, "use"), (*HARDWARE, "component", "use")
+DAYS = Cut("days", "day", ("use",))
+TEAM_DAYS = Cut("teams", "day", ("team", "use"))
 PAYER_DAYS = Cut("payers", "day", _BY_PAYER)
 CUTS = (
+    DAYS,
+    TEAM_DAYS,
     PAYER_DAYS,
     Cut("hardware", "day", _BY_HARDWARE),
+    Cut("payers in pools", "day", (*_BY_PAYER, "pool")),
     Cut("payer months", "month", _BY_PAYER),
     Cut("hardware months", "month", _BY_HARDWARE),
+    Cut("payer months in pools", "month", (*_BY_PAYER, "pool")),
     Cut("months", "month", NAMES),
 )
 

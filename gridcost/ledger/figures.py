@@ -1,9 +1,8 @@
 """An amount with the quantities behind it, as a value that can be summed."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
 from enum import StrEnum
-from operator import attrgetter
+from typing import NamedTuple
 
 
 class Use(StrEnum):
@@ -13,8 +12,7 @@ class Use(StrEnum):
     ADJUSTMENT = "adjustment"
 
 
-@dataclass(frozen=True, slots=True)
-class Totals:
+class Totals(NamedTuple):
     """The fields of `models.Figures`."""
 
     amount: int = 0
@@ -31,9 +29,9 @@ class Totals:
     no_carbon_kwh: float = 0
 
     @classmethod
-    def of(cls, rows: Iterable[object]) -> "Totals":
-        """The sum of anything that has these fields."""
-        return cls(*map(sum, zip(*map(attrgetter(*FIGURES), rows), strict=True)))
+    def of(cls, parts: Iterable["Totals"]) -> "Totals":
+        """Their sum."""
+        return cls(*map(sum, zip(*parts, strict=True)))
 
     @property
     def kwh(self) -> float:
@@ -49,7 +47,7 @@ class Totals:
         return None if self.unpriced and not self.amount else self.amount
 
 
-FIGURES = tuple(field.name for field in fields(Totals))
+FIGURES = Totals._fields
 MEASURES = FIGURES[1:]
 # What a correction leaves of a quantity that it takes back.
 DUST = 1e-9

@@ -35,7 +35,7 @@ class Figures(models.Model):
 
     @property
     def figures(self) -> Totals:
-        return Totals.of([self])
+        return Totals._make(getattr(self, name) for name in Totals._fields)
 
 
 class Grouped(Figures):
@@ -88,6 +88,7 @@ class DayTotal(Grouped):
         indexes = [
             models.Index(fields=["day"], name="day_total_day"),
             models.Index(fields=["team", "day"], name="day_total_team"),
+            *(models.Index(fields=[name], name=f"day_total_{name}") for name in ("largest", "smallest")),
         ]
 
 

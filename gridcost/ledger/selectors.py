@@ -32,7 +32,6 @@ def costs(
     where = where or {}
     group_by = _checked(group_by, where)
     rows = (spread if spread_idle and {*group_by, *where} & {*PAYERS} else summed)(start, end, group_by, where)
-    rows.sort(key=lambda row: tuple(row.keys.values()))
     return Costs(rows, Totals.of(row.figures for row in rows))
 
 

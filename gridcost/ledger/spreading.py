@@ -36,7 +36,6 @@ def _parts(start: date, end: date, group_by: Sequence[str], where: Where, payer:
 
 
 def _shared(idle: CostRow, users: Sequence[CostRow]) -> Iterator[CostRow]:
-    users = sorted(users, key=lambda user: tuple(user.keys.values()))
     weights = [user.figures.amount for user in users]
     whole = sum(weights)
     for user, amount in zip(users, split(idle.figures.amount, weights), strict=True):
@@ -48,4 +47,4 @@ def _regrouped(rows: Iterable[CostRow], group_by: Sequence[str]) -> list[CostRow
     groups = defaultdict(list)
     for row in rows:
         groups[tuple(row.keys[name] for name in group_by)].append(row.figures)
-    return [CostRow(dict(zip(group_by, keys, strict=True)), Totals.of(found)) for keys, found in groups.items()]
+    return [CostRow(dict(zip(group_by, keys, strict=True)), Totals.of(found)) for keys, found in sorted(groups.items())]

@@ -5,14 +5,14 @@ from datetime import date
 from functools import partial
 from typing import Any, NamedTuple
 
-from django.db import connection
 from django.db.models import CharField, F, Func, Q, QuerySet, Sum, Value
 
 from gridcost.chains import Chain
 from gridcost.clock import month_of, next_month
 from gridcost.ledger.cuts import Cut, cut_for
-from gridcost.ledger.figures import FIGURES, Totals, Use
+from gridcost.ledger.figures import FIGURES, MEASURES, Totals, Use
 from gridcost.ledger.models import Entry
+from gridcost.storage import binary_rows
 
 # Group to value. "" is a value too: the rows with no team, say. A day is a date, and a month is "YYYY-MM".
 Where = Mapping[str, Any]
@@ -28,12 +28,12 @@ class CostRow(NamedTuple):
 
 
 def summed(start: date, end: date, group_by: Sequence[str], where: Where) -> list[CostRow]:
-    """In no order."""
+    """In the order of their keys."""
     if where.get("job") or ("job" in group_by and "job" not in where):
         rows = list(entry_sums(entries_matching(start, end, where), group_by))
     else:
         rows = _total_sums(start, end, group_by, where)
-    return [cost_row(group_by, row) for row in rows if row[-1] is not None]
+    return [cost_row(group_by, row) for row in sorted(rows) if row[-1] is not None]
 
 
 def summed_by_job(start: date, end: date, group_by: Sequence[str], where: Where) -> Chain[CostRow]:
@@ -49,7 +49,10 @@ def summed_by_job(start: date, end: date, group_by: Sequence[str], where: Where)
 def entries_matching(start: date, end: date, where: Where) -> QuerySet[Entry]:
     found = Entry.objects.alias(month=_MONTH).filter(day__gte=start, day__lt=end, **where)
     # Saying so lets PostgreSQL use the index of jobs, which leaves idle out.
-    return found.filter(~Q(job="")) if where.get("job") else found
+    if where.get("job"):
+        return found.filter(~Q(job=""))
+    # Likewise for the index of teams.
+    return found.filter(team="") if where.get("use") == Use.IDLE else found
 
 
 def entry_sums(found: QuerySet[Entry], group_by: Sequence[str]) -> QuerySet[Any, Any]:
@@ -59,8 +62,7 @@ def entry_sums(found: QuerySet[Entry], group_by: Sequence[str]) -> QuerySet[Any,
 
 def cost_row(group_by: Sequence[str], row: Sequence[Any]) -> CostRow:
     """From the groups' values, followed by the sums."""
-    amount, *measures = row[-len(FIGURES) :]
-    return CostRow(dict(zip(group_by, row, strict=False)), Totals(int(amount), *measures))
+    return CostRow(dict(zip(group_by, row, strict=False)), Totals(int(row[-len(FIGURES)]), *row[-len(MEASURES) :]))
 
 
 def _total_sums(start: date, end: date, group_by: Sequence[str], where: Where) -> list[tuple[Any, ...]]:
@@ -71,13 +73,13 @@ def _total_sums(start: date, end: date, group_by: Sequence[str], where: Where) -
     rows = " UNION ALL ".join(f"SELECT {columns} FROM {_table(cut)} day >= %s AND day < %s" for cut, _, _ in sources)
     keys = [_column(name) for name in group_by]
     filters = ["true", *(f"{_column(name)} = %s" for name in where)]
-    with connection.cursor() as cursor:
-        cursor.execute(
+    return list(
+        binary_rows(
             f"""SELECT {", ".join([*keys, *(f"sum({name})" for name in FIGURES)])} FROM ({rows}) totals
             WHERE {" AND ".join(filters)} GROUP BY {", ".join(keys) or "()"}""",
             [*(day for _, *span in sources for day in span), *where.values()],
         )
-        return list(cursor.fetchall())
+    )
 
 
 def _sources(start: date, end: date, names: Set[str]) -> Iterator[tuple[Cut | None, date, date]]:

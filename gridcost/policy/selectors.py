@@ -16,7 +16,7 @@ from gridcost.money import MICROS
 from gridcost.policy.models import Budget, Mode, Override, Unit
 from gridcost.policy.periods import Period, period_nearest, periods_between
 from gridcost.policy.rules import KWH, Scope, Standing
-from gridcost.policy.spending import Spending, Used, spending_read, total_of
+from gridcost.policy.spending import Spending, spending_read
 from gridcost.storage import snapshot
 
 
@@ -67,7 +67,7 @@ def standings_in(periods: Sequence[Period], now: datetime) -> list[Standing]:
     return [_with_forecast(standing, untypical, now, organisation.zone) for standing in found]
 
 
-def in_unit(figures: Totals | Used, unit: str) -> int:
+def in_unit(figures: Totals, unit: str) -> int:
     return round(figures.kwh * MICROS) if unit == KWH else figures.amount
 
 
@@ -110,8 +110,7 @@ def _terms(period: Period, overrides: Iterable[Override], organisation: Organisa
 
 def _with_spending(standing: Standing, spending: Spending) -> Standing:
     daily = spending.daily[standing.scope]
-    usage = total_of(figures for day, figures in daily.items() if standing.start <= day < standing.end)
-    by_day = {day: in_unit(figures, standing.unit) for day, figures in daily.items()}
+    usage, by_day = daily.total(standing.start, standing.end), daily.by_day(standing.unit)
     holds = (hold for hold in spending.holds[standing.scope] if standing.meets(hold.start, hold.until))
     held = sum(hold.worst.in_unit(standing.unit) for hold in holds)
     return replace(standing, spent=in_unit(usage, standing.unit), held=held, usage=usage, daily=by_day)

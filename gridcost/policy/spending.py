@@ -1,58 +1,68 @@
 """What is spent and what is held, as of one moment."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
-from itertools import product
-from typing import Any, NamedTuple
-
-from django.db import connection
+from itertools import compress, product
+from typing import NamedTuple
 
 from gridcost.jobs.models import ENDED
-from gridcost.ledger.cuts import PAYER_DAYS
+from gridcost.ledger.cuts import DAYS, PAYER_DAYS, TEAM_DAYS
 from gridcost.ledger.figures import Totals
-from gridcost.policy.rules import Scope, Worst
+from gridcost.money import MICROS
+from gridcost.policy.rules import KWH, Scope, Worst
+from gridcost.storage import rows_of
 
 
-class Used(NamedTuple):
-    """Of a day's `Totals`, those that a budget needs. Thousands are read for one page."""
+class Daily(NamedTuple):
+    """A scope's days, in no order, and a column for each of the `Totals` that a budget needs."""
 
-    amount: int
-    measured_kwh: float
-    estimated_kwh: float
-    unpriced_chip_hours: float
-    unpriced_kwh: float
-    unpriced_gib: float
-    unmetered_chip_hours: float
+    days: Sequence[date] = ()
+    amount: Sequence[int] = ()
+    measured_kwh: Sequence[float] = ()
+    estimated_kwh: Sequence[float] = ()
+    unpriced_chip_hours: Sequence[float] = ()
+    unpriced_kwh: Sequence[float] = ()
+    unpriced_gib: Sequence[float] = ()
+    unmetered_chip_hours: Sequence[float] = ()
 
-    @property
-    def kwh(self) -> float:
-        return self.measured_kwh + self.estimated_kwh
+    def total(self, start: date, end: date) -> Totals:
+        within = [start <= day < end for day in self.days]
+        return Totals(**{name: sum(compress(getattr(self, name), within)) for name in _FIGURES})
+
+    def by_day(self, unit: str) -> dict[date, int]:
+        kwh = (round(sum(pair) * MICROS) for pair in zip(self.measured_kwh, self.estimated_kwh, strict=True))
+        return dict(zip(self.days, kwh if unit == KWH else self.amount, strict=True))
 
 
-_FIGURES = Used._fields
+_FIGURES = Daily._fields[1:]
 # A posting moves cost from held to spent. One statement sees all of that move or none, whatever the isolation level.
 # A hold's reach slides with its attempt's start, since an engine may keep an attempt waiting.
 _SPENDING = f"""
-    WITH spent AS MATERIALIZED (
-        SELECT team_above, project_above, day, {", ".join(_FIGURES)}
-        FROM ledger_rollup
-        CROSS JOIN unnest(array_remove(ARRAY[team], '') || ''::text) AS team_above
-        CROSS JOIN unnest(array_remove(ARRAY[project], '') || ''::text) AS project_above
-        WHERE cut = '{PAYER_DAYS.name}' AND day >= %(start)s AND (%(everyone)s OR team = ANY(%(teams)s))
+    WITH scope AS (
+        SELECT * FROM unnest(%(teams)s::text[], %(projects)s::text[], %(cuts)s::text[], %(starts)s::date[])
+            AS scope (team, project, cut, start)
+    ), sums AS MATERIALIZED (
+        SELECT sums.* FROM (SELECT cut, min(start) AS start FROM scope GROUP BY cut) reach, LATERAL (
+            SELECT cut, team, project, day, {", ".join(_FIGURES)} FROM ledger_rollup
+            WHERE cut = reach.cut AND day >= reach.start AND (%(everyone)s OR team = ANY(%(teams)s)) OFFSET 0
+        ) sums
+    ), spent AS (
+        SELECT scope.team, scope.project, day, {", ".join(f"sum({name}) AS {name}" for name in _FIGURES)}
+        FROM sums JOIN scope ON (scope.cut, scope.project) = (sums.cut, sums.project)
+            AND scope.team IN ('', sums.team) AND scope.start <= day
+        GROUP BY 1, 2, 3
     )
-    SELECT scope.team, scope.project, day, NULL, NULL, {", ".join(f"sum({name})" for name in _FIGURES)}
-    FROM spent
-    JOIN unnest(%(teams)s::text[], %(projects)s::text[], %(starts)s::date[]) AS scope (team, project, start)
-        ON scope.team = team_above AND scope.project = project_above AND scope.start <= day
-    GROUP BY 1, 2, 3
+    SELECT team, project, NULL::timestamptz[], NULL::timestamptz[], array_agg(day), array_agg(amount::bigint),
+        {", ".join(f"array_agg({name})" for name in _FIGURES[1:])}
+    FROM spent GROUP BY 1, 2
     UNION ALL
-    SELECT coalesce(team.name, ''), job.project, NULL, hold.start,
-        CASE WHEN attempt.state = ANY(%(ended)s) THEN coalesce(attempt.end, hold.start)
-            ELSE greatest(hold.until, coalesce(attempt.start, %(now)s) + (hold.until - hold.start), %(now)s) END,
-        greatest(hold.amount - coalesce(posted.amount, 0), 0), greatest(hold.kwh - coalesce(posted.kwh, 0), 0),
-        0, 0, 0, 0, 0
+    SELECT coalesce(team.name, ''), job.project, array_agg(hold.start),
+        array_agg(CASE WHEN attempt.state = ANY(%(ended)s) THEN coalesce(attempt.end, hold.start)
+            ELSE greatest(hold.until, coalesce(attempt.start, %(now)s) + (hold.until - hold.start), %(now)s) END),
+        NULL, array_agg(greatest(hold.amount - coalesce(posted.amount, 0), 0)::bigint),
+        array_agg(greatest(hold.kwh - coalesce(posted.kwh, 0), 0)), NULL, NULL, NULL, NULL, NULL
     FROM policy_hold hold
     JOIN jobs_attempt attempt ON attempt.id = hold.attempt_id
     JOIN jobs_job job ON job.id = attempt.job_id
@@ -63,6 +73,7 @@ _SPENDING = f"""
             AND entry.day >= hold.start::date - 1
     ) posted
     WHERE %(everyone)s OR team.name = ANY(%(teams)s)
+    GROUP BY 1, 2
 """
 
 
@@ -76,26 +87,24 @@ class Outstanding(NamedTuple):
 
 @dataclass(frozen=True)
 class Spending:
-    daily: dict[Scope, dict[date, Used]]  # Idle has no team or project, so only the organisation's includes it.
+    daily: dict[Scope, Daily]  # Idle has no team or project, so only the organisation's includes it.
     holds: dict[Scope, list[Outstanding]]  # Each is under every scope that covers it.
 
 
-def total_of(days: Iterable[Used]) -> Totals:
-    return Totals(**dict(zip(_FIGURES, map(sum, zip(*days, strict=True)), strict=False)))
-
-
 def spending_read(since: Mapping[Scope, date], now: datetime) -> Spending:
-    """Each scope's, from its own first day."""
-    teams, projects, starts = [scope.team for scope in since], [scope.project for scope in since], [*since.values()]
-    bounds: dict[str, Any] = {"start": min(starts), "starts": starts, "now": now, "ended": [*map(str, ENDED)]}
-    spending = Spending(defaultdict(dict), defaultdict(list))
-    with connection.cursor() as cursor:
-        cursor.execute(_SPENDING, {"teams": teams, "projects": projects, "everyone": "" in teams, **bounds})
-        for team, project, day, start, until, amount, *measures in cursor.fetchall():
-            if day:
-                spending.daily[Scope(team, project)][day] = Used(int(amount), *measures)
-            else:
-                hold = Outstanding(start, until, Worst(int(amount), measures[0]))
-                for above in set(product(("", team), ("", project))):
-                    spending.holds[Scope(*above)].append(hold)
+    """Each scope's, from its own first day, and from the coarsest sums that tell it apart."""
+    teams, projects = [scope.team for scope in since], [scope.project for scope in since]
+    cuts = [(PAYER_DAYS if scope.project else TEAM_DAYS if scope.team else DAYS).name for scope in since]
+    scopes = {"teams": teams, "projects": projects, "cuts": cuts, "starts": [*since.values()], "everyone": "" in teams}
+    spending = Spending(defaultdict(Daily), defaultdict(list))
+    for team, project, starts, untils, *columns in rows_of(
+        _SPENDING, scopes | {"now": now, "ended": [*map(str, ENDED)]}
+    ):
+        if starts is None:
+            spending.daily[Scope(team, project)] = Daily(*columns)
+        else:
+            _, amounts, kwh, *_ = columns
+            holds = list(map(Outstanding, starts, untils, map(Worst, amounts, kwh)))
+            for above in set(product(("", team), ("", project))):
+                spending.holds[Scope(*above)] += holds
     return spending

@@ -4,7 +4,7 @@ from dataclasses import replace
 from operator import sub
 
 from gridcost.ledger.dearest import dearest_jobs
-from gridcost.ledger.figures import DUST, FIGURES, Totals, Use
+from gridcost.ledger.figures import DUST, Totals, Use
 from gridcost.ledger.selectors import CostRow, costs_by_job
 from gridcost.web.cost_tables import lines_table
 from gridcost.web.lines import Key, Line, key_of, lines
@@ -37,5 +37,5 @@ def job_lines_table(scope: Scope) -> Table:
 
 def _less(whole: Totals, part: Totals) -> Totals:
     """Sums in another order differ in their last digits, which is no quantity."""
-    pairs = [(getattr(whole, name), getattr(part, name)) for name in FIGURES]
+    pairs = list(zip(whole, part, strict=True))
     return Totals(sub(*pairs[0]), *(a - b if abs(a - b) > DUST * abs(a) else 0 for a, b in pairs[1:]))

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from datetime import date
-from operator import attrgetter
 from typing import Annotated, Any, Generic, TypeVar
 
 from django.db.models import QuerySet
@@ -16,7 +15,6 @@ from gridcost.money import to_decimal
 from gridcost.web.addresses import with_query
 
 Row = TypeVar("Row")
-_measures = attrgetter(*MEASURES)
 
 
 def money_text(micros: int) -> str:
@@ -71,5 +69,5 @@ class Quantities(BaseModel):
 
 
 def quantities_of(totals: Totals) -> dict[str, object]:
-    """The fields of `Quantities`. `asdict` would deep-copy each of them."""
-    return dict(zip(MEASURES, _measures(totals), strict=True))
+    """The fields of `Quantities`."""
+    return dict(zip(MEASURES, totals[1:], strict=True))

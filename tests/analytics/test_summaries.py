@@ -1,16 +1,17 @@
 from collections import Counter
-from datetime import date
+from datetime import date, timedelta
 
 import pytest
+from django.utils import timezone
 
 from gridcost.accounts.models import Organisation, Team
 from gridcost.analytics import summaries, tasks
-from gridcost.analytics.models import RereadJob, RunSummary
+from gridcost.analytics.models import PricedDay, RereadJob, Rest, RunSummary
 from gridcost.analytics.results import Runs, workloads
 from gridcost.analytics.runs import runs_of
 from gridcost.analytics.scorecards import Scorecard
 from gridcost.analytics.summaries import staleness
-from gridcost.analytics.workloads import parts_in, trends, workloads_in
+from gridcost.analytics.workloads import outline_in, trends, workloads_in
 from gridcost.fleet.models import Change
 from gridcost.jobs.models import Job, Source, State
 from gridcost.ledger import posting
@@ -82,7 +83,7 @@ def test_transfers_and_a_power_limit_that_arrive_late_reach_the_summary():
     seconds = every(60, 0, 4 * HOUR)
     feed(series("tpu_raiden_transfer_duration_ms_sum", seconds, seconds * 100, gpu=None))
     posting.sync()
-    assert parts_in(*JANUARY).amounts["stalls"] == 2e6
+    assert outline_in(*JANUARY).parts.amounts["stalls"] == 2e6
     readings([300] * 48, "2026-01-01", 5, host="a", device=0, metric="power_limit_watts")
     posting.sync()
     assert RunSummary.objects.get().power_limit_watts == 300
@@ -93,7 +94,7 @@ def test_transfers_that_are_backfilled_on_a_host_that_already_reports_them_refre
         seconds = every(60, start_hour * HOUR, end_hour * HOUR)
         feed(series("tpu_raiden_transfer_duration_ms_sum", seconds, seconds * 100, gpu=None))
         posting.sync()
-        return parts_in(*JANUARY).amounts["stalls"]
+        return outline_in(*JANUARY).parts.amounts["stalls"]
 
     train = job(start="2026-01-01", hours=4, host="a", pool="cloud", workload="w")
     epochs(train, [1, 2], "2026-01-01")
@@ -121,6 +122,23 @@ def test_the_timer_catches_up_and_a_repricing_that_changes_nothing_rewrites_noth
     Change.objects.create()
     posting.sync()
     assert versions() == before
+
+
+def test_the_timer_rests_after_a_turn_unless_earlier_days_wait():
+    run("earlier")
+    posting.post()
+    Rest.objects.create(id=1, until=timezone.now() + timedelta(hours=1))
+    tasks.summarise()
+    assert RunSummary.objects.count() == 1
+    assert Rest.objects.get().until < timezone.now() + timedelta(minutes=2)
+
+    Rest.objects.update(until=timezone.now() + timedelta(hours=1))
+    staleness.days_mark([timezone.now().date()])
+    tasks.summarise()
+    assert PricedDay.objects.exists()
+    Rest.objects.update(until=timezone.now())
+    tasks.summarise()
+    assert not PricedDay.objects.exists()
 
 
 def test_a_scorecard_is_the_same_however_its_runs_fall_into_days_teams_and_batches(monkeypatch):
@@ -158,7 +176,7 @@ def test_a_periods_parts_are_those_of_its_jobs_pages_and_say_how_much_they_cover
     run("crashes", hours=3, state=State.FAILED)
     job("silent", hours=2)
     posting.sync()
-    parts = parts_in(*JANUARY)
+    parts = outline_in(*JANUARY).parts
     assert Counter(parts.amounts) == sum((Counter(each.parts) for each in runs_of(Job.objects.all())), Counter())
     assert (parts.amounts["lost"], parts.covered, parts.share) == (20e6, 80e6, 0.8)
-    assert parts_in(*FEBRUARY).share is None
+    assert outline_in(*FEBRUARY).parts.share is None

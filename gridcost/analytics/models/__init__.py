@@ -3,7 +3,7 @@ from gridcost.analytics.models.pilots import Pilot
 from gridcost.analytics.models.records import Record
 from gridcost.analytics.models.savings import Saving, SavingsReport, SyncCount
 from gridcost.analytics.models.scenarios import Scenario
-from gridcost.analytics.models.summaries import Anomaly, Cohort, PricedDay, RereadJob, RunSummary, RunTotal
+from gridcost.analytics.models.summaries import Anomaly, Cohort, PricedDay, RereadJob, Rest, RunSummary, RunTotal
 
 __all__ = [
     "Anomaly",
@@ -14,6 +14,7 @@ __all__ = [
     "PricedDay",
     "Record",
     "RereadJob",
+    "Rest",
     "RunSummary",
     "RunTotal",
     "Saving",

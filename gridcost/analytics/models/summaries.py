@@ -21,6 +21,12 @@ class RereadJob(models.Model):
     job_id = models.BigIntegerField()
 
 
+class Rest(models.Model):
+    """The one row that says until when the timer leaves the latest days' summaries alone."""
+
+    until = models.DateTimeField()
+
+
 class Cohort(models.Model):
     """One team's runs of one setup. Runs with epochs and no workload have cohorts too, for the sake of their parts."""
 

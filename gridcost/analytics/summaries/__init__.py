@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, timedelta
 from math import inf
 from zoneinfo import ZoneInfo
 
@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from gridcost.accounts.models import Organisation
 from gridcost.analytics.anomalies import anomalies_refresh
-from gridcost.analytics.models import PricedDay, RereadJob, RunSummary
+from gridcost.analytics.models import PricedDay, RereadJob, Rest, RunSummary
 from gridcost.analytics.slowdowns import throttled_spans
 from gridcost.analytics.stays import stays_of
 from gridcost.analytics.summaries.outcomes import Seen, outcomes_of
@@ -19,6 +19,8 @@ from gridcost.analytics.summaries.staleness import BATCH, digests_of, jobs_touch
 from gridcost.analytics.summaries.totals import summaries_replace
 from gridcost.clock import DAY
 from gridcost.storage import among, batches, locked, snapshot
+
+_TURN, _REST_PER_TAKEN = timedelta(minutes=1), 15
 
 
 def summarise(*, wait: bool = True, limit_s: float = inf) -> None:
@@ -39,6 +41,18 @@ def summarise(*, wait: bool = True, limit_s: float = inf) -> None:
                 break
         anomalies_refresh(done)
         PricedDay.objects.filter(pk__in=among(pk for pk, day in marks.items() if day in done)).delete()
+
+
+def turn_take() -> None:
+    """For the timer. A backlog is taken a minute at a time, so that today's runs never wait behind it.
+
+    Today is priced again and again, so with no backlog it then rests, and keeps to a small share of a core.
+    """
+    began = timezone.now()
+    if pending() or not Rest.objects.filter(until__gt=began).exists():
+        summarise(wait=False, limit_s=_TURN.total_seconds())
+        now = timezone.now()
+        Rest.objects.update_or_create(id=1, defaults={"until": now + min((now - began) * _REST_PER_TAKEN, _TURN)})
 
 
 def pending() -> bool:

@@ -36,12 +36,23 @@ FIGURES = (
     *("amount", "chip_hours", "core_hours", "measured_kwh", "estimated_kwh", "carbon_kg", "egress_gib"),
     *("unpriced_chip_hours", "unpriced_kwh", "unpriced_gib", "unmetered_chip_hours", "no_carbon_kwh"),
 )
-MONTHS_FILL = f"""
+MONTH = "date_trunc('month', day::timestamp)"
+CUTS = (
+    "'days', day, '', '', '', '', '', '', '', use",
+    "'teams', day, team, '', '', '', '', '', '', use",
+    "'payers in pools', day, team, project, pool, '', '', '', '', use",
+    f"'payer months in pools', {MONTH}, team, project, pool, '', '', '', '', use",
+    f"'payer months', {MONTH}, team, project, '', '', '', '', '', use",
+    f"'hardware months', {MONTH}, '', '', pool, site, vendor, model, component, use",
+)
+ROLLUPS_FILL = [
+    f"""
     INSERT INTO ledger_rollup (cut, day, team, project, pool, site, vendor, model, component, use, {", ".join(FIGURES)})
-    SELECT CASE cut WHEN 'payers' THEN 'payer months' ELSE 'hardware months' END, date_trunc('month', day::timestamp),
-        team, project, pool, site, vendor, model, component, use, {", ".join(f"sum({name})" for name in FIGURES)}
-    FROM ledger_rollup WHERE cut IN ('payers', 'hardware') GROUP BY 1, 2, 3, 4, 5, 6, 7, 8, 9, 10
-"""
+    SELECT {cut}, {", ".join(f"sum({name})" for name in FIGURES)}
+    FROM ledger_daytotal GROUP BY 2, 3, 4, 5, 6, 7, 8, 9, 10
+    """
+    for cut in CUTS
+]
 
 
 class Migration(migrations.Migration):
@@ -75,7 +86,7 @@ class Migration(migrations.Migration):
         migrations.AddField("daytotal", "largest", models.BigIntegerField(default=0), preserve_default=False),
         migrations.AddField("daytotal", "smallest", models.BigIntegerField(default=0), preserve_default=False),
         migrations.RemoveIndex("entry", "entry_day"),
-        migrations.RunSQL([EXTREMES_FILL, JOB_GROUPS_FILL, MONTHS_FILL], migrations.RunSQL.noop),
+        migrations.RunSQL([EXTREMES_FILL, JOB_GROUPS_FILL, *ROLLUPS_FILL], migrations.RunSQL.noop),
         migrations.AddIndex(
             "entry",
             models.Index(
@@ -88,5 +99,7 @@ class Migration(migrations.Migration):
                 name="entry_total",
             ),
         ),
+        migrations.AddIndex("daytotal", models.Index(fields=["largest"], name="day_total_largest")),
+        migrations.AddIndex("daytotal", models.Index(fields=["smallest"], name="day_total_smallest")),
         migrations.AddIndex("jobgroup", models.Index(fields=["part", "last_day", "first_day"], name="job_group_days")),
     ]

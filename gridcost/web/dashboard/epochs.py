@@ -5,16 +5,16 @@ from functools import partial
 from django.urls import reverse
 
 from gridcost.accounts.models import Team
-from gridcost.analytics.workloads import workloads_in, workloads_with_epoch_costs
+from gridcost.analytics.workloads import Outline, workloads_in
 from gridcost.web.addresses import address
 from gridcost.web.columns import Number, Text, UnitCost
 from gridcost.web.scope import Scope
 from gridcost.web.tables import Table
 
 
-def epochs_table(scope: Scope, team: Team | None, most: int) -> Table:
+def epochs_table(scope: Scope, team: Team | None, outline: Outline, most: int) -> Table:
     """The workloads whose epochs have a cost, the largest spend first."""
-    names, read = workloads_with_epoch_costs(*scope.period, team), partial(workloads_in, *scope.period, team)
+    names, read = outline.with_epoch_cost, partial(workloads_in, *scope.period, team)
     columns = [
         Text("Workload", "name", lambda each: address(reverse("curves"), {"workload": each.name})),
         Number("Runs", "runs", on_page=False),

@@ -9,9 +9,10 @@ from django.db.models import Min
 from gridcost.accounts.models import Team
 from gridcost.analytics.models import SavingsReport
 from gridcost.analytics.parts import PARTS
-from gridcost.analytics.workloads import parts_in
+from gridcost.analytics.workloads import Parts
 from gridcost.ledger.figures import Totals, Use
 from gridcost.money import MICROS, round_together
+from gridcost.storage import is_among
 from gridcost.web.columns import Money, Share, Text
 from gridcost.web.decisions.evidence import evidence_url
 from gridcost.web.formats import money_rounded
@@ -57,9 +58,9 @@ class Waste:
         return amount / self.spent.amount if self.spent.amount > 0 else None
 
 
-def waste_of(scope: Scope, team: Team | None, payers: Sequence[Line], currency: str) -> Waste:
+def waste_of(scope: Scope, team: Team | None, parts: Parts, payers: Sequence[Line], currency: str) -> Waste:
     """Idle belongs to no team. It is taken from `payers` as their table rounds it, so that the two agree."""
-    parts, spent = parts_in(*scope.period, team), Totals.of(line.figures for line in payers)
+    spent = Totals.of(line.figures for line in payers)
     rounded, places = money_rounded([line.figures.amount for line in payers], spent.amount, currency)
     lost = round_together([parts.amounts[part] for part in FRUITLESS], MICROS // 10**places) if parts.covered else []
     causes = [
@@ -77,7 +78,7 @@ def waste_of(scope: Scope, team: Team | None, payers: Sequence[Line], currency: 
 def savings_table(report: SavingsReport, most: int, more: str) -> Table:
     """The largest finding of each kind, so that one kind does not fill the table."""
     first = report.savings.filter(headline=True, overlaps="").values("kind").annotate(first=Min("pk")).values("first")
-    counted = report.savings.filter(pk__in=first).order_by("kind")
+    counted = report.savings.filter(is_among("pk", first)).order_by("kind")
     columns = [
         Text("Kind", lambda each: each.kind.capitalize()),
         Text("Largest case", "subject", lambda each: evidence_url(each, Period(report.start, report.end))),

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from gridcost.accounts.roles import Permission
 from gridcost.analytics.savings.reports import recent_savings
+from gridcost.analytics.workloads import outline_in
 from gridcost.ledger.models import DayTotal
 from gridcost.storage import snapshot
 from gridcost.web.access import actor_of, requires
@@ -50,7 +51,8 @@ def _dashboard(request: HttpRequest, scope: Scope) -> HttpResponseBase:
     budgets = tightest_first(standings_of(actor, timezone.localdate(), team=team))
     outlook = outlook_of(team, budgets)
     report = recent_savings(team, timezone.now(), organisation.zone)
-    waste = waste_of(scope, team, payers.lines, currency)
+    outline = outline_in(*scope.period, team)
+    waste = waste_of(scope, team, outline.parts, payers.lines, currency)
     context = {
         "scope": scope,
         "period_only": scope.widened("team"),
@@ -64,7 +66,7 @@ def _dashboard(request: HttpRequest, scope: Scope) -> HttpResponseBase:
         "outlook_chart": outlook_chart(outlook, scope),
         "matters": matters_of(actor, team, budgets, currency),
         "trend": trend(scope, "component", currency)[1],
-        "epochs": epochs_table(scope, team, MOST_ROWS),
+        "epochs": epochs_table(scope, team, outline, MOST_ROWS),
         "waste": waste,
         "waste_table": waste.table(),
         "report": report,

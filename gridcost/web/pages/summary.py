@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from gridcost.accounts.roles import Permission
 from gridcost.analytics.savings.reports import savings_report
+from gridcost.analytics.workloads import outline_in
 from gridcost.clock import month_of
 from gridcost.errors import Refused
 from gridcost.ledger.months import are_closed
@@ -41,7 +42,8 @@ def summary(request: HttpRequest) -> HttpResponseBase:
     asked, organisation, now = Scope.of(request, by_month=True), organisation_of(request), timezone.now()
     scope, currency = Scope(asked.actor, asked.period, {}), organisation.currency
     payers, in_force = Payers.of(scope, MOST_TEAMS), tightest_first(standings_of(scope.actor, timezone.localdate()))
-    outlook, waste = outlook_of(None, in_force), waste_of(scope, None, payers.lines, currency)
+    outline = outline_in(*scope.period)
+    outlook, waste = outlook_of(None, in_force), waste_of(scope, None, outline.parts, payers.lines, currency)
     try:
         report, no_report = savings_report(*scope.period, None, now, organisation.zone), ""
     except Refused as refusal:  # The rest of the sheet holds for any period.
@@ -62,7 +64,7 @@ def summary(request: HttpRequest) -> HttpResponseBase:
         "strained": [each for each in in_force if each.signal != Signal.OK],
         "history": history.period,
         "chart": replace(chart, layout=chart.layout | _SMALL),
-        "epochs": epochs_table(scope, None, MOST_WORKLOADS),
+        "epochs": epochs_table(scope, None, outline, MOST_WORKLOADS),
         "waste": waste,
         "waste_table": waste.table(),
         "report": report,

@@ -13,7 +13,7 @@ from gridcost.accounts.roles import Permission
 from gridcost.analytics import summaries
 from gridcost.analytics.parts import PARTS
 from gridcost.analytics.results import Result
-from gridcost.analytics.workloads import TREND_WEEKS, Parts, Trend, Workload, parts_in, trends, workloads_in
+from gridcost.analytics.workloads import TREND_WEEKS, Parts, Trend, Workload, outline_in, trends, workloads_in
 from gridcost.ledger.figures import Totals
 from gridcost.storage import snapshot
 from gridcost.web.access import requires
@@ -69,7 +69,7 @@ def workloads(request: HttpRequest) -> HttpResponseBase:
         "scope": scope,
         "earlier": earlier,
         "weeks": TREND_WEEKS,
-        "parts": _parts_table(parts_in(*period, team)),
+        "parts": _parts_table(outline_in(*period, team).parts),
         "summarising": summaries.pending(),
         "workloads": _table(found, trends(period, earlier, team), scope),
     }

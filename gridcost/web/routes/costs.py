@@ -12,7 +12,7 @@ from pydantic_core import to_json
 from gridcost.accounts.roles import Permission
 from gridcost.errors import Refused
 from gridcost.ledger import selectors
-from gridcost.ledger.figures import Totals
+from gridcost.ledger.figures import FIGURES, Totals
 from gridcost.storage import snapshot
 from gridcost.web.access import Bearer, actor_of
 from gridcost.web.context import organisation_of
@@ -89,7 +89,7 @@ def costs(request: HttpRequest, query: Query[CostQuery], page: Query[Page]) -> H
 
 
 def _written(keys: Mapping[str, object], figures: Totals) -> dict[str, object]:
-    row = {group: name or None for group, name in keys.items()}
-    row["amount"] = money_text(figures.amount)
-    row.update(quantities_of(figures))
+    row: dict[str, object] = dict(zip(FIGURES, figures, strict=True), amount=money_text(figures.amount))
+    for group, name in keys.items():
+        row[group] = name or None
     return row

@@ -7,6 +7,7 @@ from typing import Literal
 from django.http import HttpRequest
 from django.utils import timezone
 from ninja import Field, Query, Router, Schema
+from pydantic import BaseModel
 
 from gridcost.accounts.roles import Permission
 from gridcost.clock import DAY, day_of
@@ -69,7 +70,7 @@ class DataHealth(Schema):
     next: str | None
 
 
-class ThermalEvent(Schema):
+class ThermalEvent(BaseModel, from_attributes=True):  # Ninja's own is several times slower, and there are thousands.
     host: str
     device: int
     kind: Literal["throttled", "over_limit"]
