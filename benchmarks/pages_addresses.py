@@ -33,7 +33,7 @@ HEAVY = [
     *("/jobs?team={team}", "/jobs?state=failed", "/jobs?jobs-page=200"),
     *(f"/jobs?jobs-sort={column}" for column in ("Job", "Team", "-Workload", "State", "Started", "-Cost")),
     *("/chargeback?by=project&spread=idle", "/fleet?show=pools", "/audit?q=nowhere", "/curves?workload={workload}"),
-    *(f"{API}costs?start={{start}}&end={{end}}&group_by={by}" for by in ("team", "day,team", "job&limit=100")),
+    *(f"{API}costs?start={{start}}&end={{end}}&group_by={by}" for by in ("team", "day,team", "job&limit=100", "job")),
     f"{API}costs?start={{start}}&end={{end}}&group_by=month,team&spread=idle",
     *(f"{API}jobs?{filters}" for filters in ("team={team}", "workload={workload}", "offset=10000")),
 ]

@@ -12,7 +12,7 @@ from gridcost.site.embedded.servers import Postgres, Valkey
 
 
 class ThrowawayPostgres(Postgres):
-    options = Postgres.options | {"fsync": "off", "full_page_writes": "off"}
+    options = Postgres.options | {"fsync": "off", "full_page_writes": "off", "shared_buffers": "128MB"}
     initdb_options = [*Postgres.initdb_options, "--no-sync"]
 
 

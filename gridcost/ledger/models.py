@@ -8,9 +8,11 @@ from gridcost.jobs.models import Job
 from gridcost.ledger.figures import Totals
 
 WHOLE, BEFORE_EGRESS = "whole", "before egress"
-_PROJECT_AND_POOL = models.Func(
-    "project", "pool", function="hashtext", arg_joiner=" || ", output_field=models.IntegerField()
-)
+
+
+def hashed(*texts: str | models.Value) -> models.Func:
+    """For indexes, in which several long names would not fit."""
+    return models.Func(*texts, function="hashtext", arg_joiner=" || ", output_field=models.IntegerField())
 
 
 class Figures(models.Model):
@@ -70,9 +72,8 @@ class Entry(Grouped):
 
     class Meta:
         indexes = [
-            # The entries of one day total. Three long names would not fit in an index, so two are hashed.
-            models.Index("day", "team", "component", _PROJECT_AND_POOL, name="entry_total"),
-            models.Index(fields=["job"], condition=~models.Q(job=""), name="entry_job"),
+            models.Index("day", "team", "component", hashed("project", "pool"), name="entry_total"),
+            models.Index("job", hashed("team"), condition=~models.Q(job=""), name="entry_job"),
             models.Index(fields=["corrects"], condition=models.Q(corrects__isnull=False), name="entry_corrects"),
             models.Index(fields=["day"], condition=models.Q(rate=None), name="entry_unpriced"),
         ]

@@ -55,6 +55,10 @@ ROLLUPS_FILL = [
 ]
 
 
+def hashed(*texts: str) -> models.Func:
+    return models.Func(*texts, function="hashtext", arg_joiner=" || ", output_field=models.IntegerField())
+
+
 class Migration(migrations.Migration):
     dependencies = [("ledger", "0005_rest")]
 
@@ -86,18 +90,13 @@ class Migration(migrations.Migration):
         migrations.AddField("daytotal", "largest", models.BigIntegerField(default=0), preserve_default=False),
         migrations.AddField("daytotal", "smallest", models.BigIntegerField(default=0), preserve_default=False),
         migrations.RemoveIndex("entry", "entry_day"),
+        migrations.RemoveIndex("entry", "entry_job"),
         migrations.RunSQL([EXTREMES_FILL, JOB_GROUPS_FILL, *ROLLUPS_FILL], migrations.RunSQL.noop),
         migrations.AddIndex(
-            "entry",
-            models.Index(
-                models.F("day"),
-                models.F("team"),
-                models.F("component"),
-                models.Func(
-                    "project", "pool", function="hashtext", arg_joiner=" || ", output_field=models.IntegerField()
-                ),
-                name="entry_total",
-            ),
+            "entry", models.Index("day", "team", "component", hashed("project", "pool"), name="entry_total")
+        ),
+        migrations.AddIndex(
+            "entry", models.Index("job", hashed("team"), condition=~models.Q(job=""), name="entry_job")
         ),
         migrations.AddIndex("daytotal", models.Index(fields=["largest"], name="day_total_largest")),
         migrations.AddIndex("daytotal", models.Index(fields=["smallest"], name="day_total_smallest")),

@@ -29,6 +29,7 @@ logger = logging.getLogger(__name__)
 PLAIN_PATH = re.compile(r"[A-Za-z0-9_./-]{1,85}")
 SLOW_START_S, START_LIMIT_S = 3, 600
 LOG_BYTES = 8 << 20
+MEMORY_MB = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") >> 20
 
 
 class Server(ABC):
@@ -105,7 +106,7 @@ class Postgres(Server):
     options: ClassVar[dict[str, str]] = {
         "listen_addresses": "",
         "unix_socket_directories": ".",
-        "shared_buffers": "256MB",
+        "shared_buffers": f"{min(MEMORY_MB // 8, 2048)}MB",  # It is taken only as it is used.
         "work_mem": "32MB",
         "max_wal_size": "4GB",
         "timezone": "UTC",
