@@ -26,14 +26,16 @@ class Chain(Generic[Row]):
 
     parts: Sequence[Part]
     convert: Callable[[Any], Row] = lambda row: row
+    read: Callable[[Any], Iterable[Any]] = iter  # A page of a part that is a query.
 
     def map(self, function: Callable[[Row], Other]) -> "Chain[Other]":
-        return Chain(self.parts, lambda row: function(self.convert(row)))
+        return Chain(self.parts, lambda row: function(self.convert(row)), self.read)
 
     def __getitem__(self, wanted: slice) -> list[Row]:
         skip, missing, found = wanted.start, wanted.stop - wanted.start, list[Row]()
         for part in self.parts:
-            found += map(self.convert, rows := list(part[skip : skip + missing]))
+            page = part[skip : skip + missing]
+            found += map(self.convert, rows := list(self.read(page) if isinstance(page, QuerySet) else page))
             if not (missing := missing - len(rows)):
                 break
             skip = 0 if rows or not skip else skip - (part.count() if isinstance(part, QuerySet) else len(part))

@@ -12,7 +12,7 @@ from gridcost.clock import month_of, next_month
 from gridcost.ledger.cuts import Cut, cut_for
 from gridcost.ledger.figures import FIGURES, MEASURES, Totals, Use
 from gridcost.ledger.models import Entry, hashed
-from gridcost.storage import binary_rows
+from gridcost.storage import binary_rows, plain_rows
 
 # Group to value. "" is a value too: the rows with no team, say. A day is a date, and a month is "YYYY-MM".
 Where = Mapping[str, Any]
@@ -40,12 +40,12 @@ def summed_by_job(start: date, end: date, group_by: Sequence[str], where: Where)
     """In the order of their keys, of which `job` is one. There may be millions."""
     found, row_of = entries_matching(start, end, where), partial(cost_row, group_by)
     if group_by[0] != "job" or "job" in where:
-        return Chain([entry_sums(found, group_by).order_by(*group_by)], row_of)
+        return Chain([entry_sums(found, group_by).order_by(*group_by)], row_of, plain_rows)
     # The index of jobs has them in order, with their team's hash, and leaves out what has none.
     if "team" in where:
         found = found.alias(team_hash=hashed("team")).filter(team_hash=hashed(Value(where["team"])))
     jobless = sorted(_total_sums(start, end, group_by, {**where, "job": ""}))
-    return Chain([jobless, entry_sums(found.exclude(job=""), group_by).order_by(*group_by)], row_of)
+    return Chain([jobless, entry_sums(found.exclude(job=""), group_by).order_by(*group_by)], row_of, plain_rows)
 
 
 def entries_matching(start: date, end: date, where: Where) -> QuerySet[Entry]:
