@@ -48,7 +48,7 @@ class Appraisal:
     @cached_property
     def cumulative(self) -> list[int]:
         """The present value of what has been paid, at the start and by the end of each month."""
-        paid = (sum(flow.values()) * self.plan.discount(month) for month, flow in enumerate(self._flows))
+        paid = (sum(flow.values()) * worth for flow, worth in zip(self._flows, self.plan.discounts, strict=True))
         return [round(MICROS * amount) for amount in accumulate(paid)]
 
     @property
@@ -66,8 +66,7 @@ class Appraisal:
     @property
     def _levelised(self) -> float:
         """The flat price of a busy chip-hour that has the same present cost."""
-        months = sum(self.plan.discount(month) for month in range(1, self.plan.months + 1))
-        return self.present_cost / (self.plan.busy_hours * months)
+        return self.present_cost / (self.plan.busy_hours * sum(self.plan.discounts[1:]))
 
     def unit_costs(self, utilisation_percents: Iterable[float]) -> list[int]:
         """Of an epoch or, where none is known, of a busy chip-hour. Two points fix the rest, as in `break_even`."""

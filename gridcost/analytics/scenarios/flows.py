@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from enum import StrEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 MONTH_HOURS = 730
@@ -77,8 +78,15 @@ class Assumptions(NamedTuple):
         """The chip-hours of work in a month, which every way must deliver."""
         return self.chips * MONTH_HOURS * self.utilisation_percent / 100
 
-    def discount(self, month: int) -> float:
-        return float((1 + self.discount_percent / 100) ** (-month / 12))
+    @property
+    def discounts(self) -> tuple[float, ...]:
+        """What a payment is worth today: at the start, and at the end of each month."""
+        return _discounts(self.discount_percent, self.months)
+
+
+@lru_cache(64)
+def _discounts(percent: float, months: int) -> tuple[float, ...]:
+    return tuple((1 + percent / 100) ** (-month / 12) for month in range(months + 1))
 
 
 def flows(plan: Assumptions, way: Way) -> list[Flow]:

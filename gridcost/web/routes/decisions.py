@@ -7,6 +7,7 @@ from typing import Annotated
 from django.http import HttpRequest
 from django.utils import timezone
 from ninja import Field, Query, Router, Schema, Status
+from pydantic import BaseModel
 
 from gridcost.accounts.roles import Permission
 from gridcost.analytics.models import Scenario
@@ -29,7 +30,7 @@ from gridcost.web.schemas import Day, Money, Page, Rows
 router = Router(tags=["Decisions"], auth=Bearer(Permission.READ_ALL))
 
 
-class SavingRow(Schema):
+class SavingRow(BaseModel):
     kind: Kind
     subject: str
     team: str | None
