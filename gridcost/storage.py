@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from django.contrib.postgres.expressions import ArraySubquery
+from django.core.exceptions import EmptyResultSet
 from django.db import connection, models, transaction
 from django.db.models.expressions import RawSQL
 from psycopg import Cursor
@@ -47,7 +48,10 @@ def copy_rows(model: type[models.Model], columns: Sequence[str], rows: Iterable[
 
 def plain_rows(values: models.QuerySet[Any, Any]) -> Iterator[tuple[Any, ...]]:
     """A `values_list`, read in binary, which halves the time for wide rows of numbers. JSON is left as text."""
-    return binary_rows(*values.query.sql_with_params())
+    try:
+        return binary_rows(*values.query.sql_with_params())
+    except EmptyResultSet:  # Django gives no SQL for a query that can match nothing.
+        return iter(())
 
 
 def binary_rows(statement: str, parameters: Sequence[Any]) -> Iterator[tuple[Any, ...]]:

@@ -124,6 +124,11 @@ def test_the_timer_catches_up_and_a_repricing_that_changes_nothing_rewrites_noth
     assert versions() == before
 
 
+def test_an_empty_period_has_no_results():
+    run("a")
+    assert results(period=(JANUARY[0], JANUARY[0])) == {}
+
+
 def test_the_timer_rests_after_a_turn_unless_earlier_days_wait():
     run("earlier")
     posting.post()

@@ -1,7 +1,7 @@
 """A database of each released format, migrated by today's code, gives the figures that its own release gave."""
 
 import json
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from types import SimpleNamespace
 
 import pytest
@@ -13,6 +13,10 @@ from django.urls import get_resolver, reverse
 from gridcost.accounts.services import user_create
 from gridcost.fleet.models import Change, Pool
 from gridcost.jobs.models import Job
+from gridcost.ledger.dearest import dearest_jobs
+from gridcost.ledger.extremes import ByAmount
+from gridcost.ledger.models import Entry
+from gridcost.ledger.selectors import costs
 from gridcost.ledger.verifying import verify
 from gridcost.plant.survey import survey
 from gridcost.policy.models import Channel
@@ -80,6 +84,16 @@ def changed(old, figures):
 
 def test_every_figure_is_as_it_was_before_anything_is_priced(old):
     assert changed(old, old.stored) == []
+
+
+def test_the_dearest_jobs_and_entries_are_found_before_anything_is_priced(old):
+    ever = date.min, date.max
+    amounts = sorted(Entry.objects.values_list("amount", flat=True))
+    assert [each.amount for each in ByAmount(*ever, {}, descending=False)[0:2]] == amounts[:2]
+    assert [each.amount for each in ByAmount(*ever, {}, descending=True)[0:2]] == amounts[::-1][:2]
+    by_job = sorted((row.figures.amount for row in costs(*ever, ["job"]).rows if row.keys["job"]), reverse=True)
+    assert len(by_job) > 2
+    assert [row.figures.amount for row in dearest_jobs(*ever, {}, 2)] == by_job[:2]
 
 
 def test_samples_that_had_only_landed_are_priced_as_that_release_priced_them(old):

@@ -23,10 +23,17 @@ FIGURES = (
     *("amount", "chip_hours", "core_hours", "measured_kwh", "estimated_kwh", "carbon_kg", "egress_gib"),
     *("unpriced_chip_hours", "unpriced_kwh", "unpriced_gib", "unmetered_chip_hours", "no_carbon_kwh"),
 )
+MONTH = "date_trunc('month', day::timestamp)"
 CUTS = (
-    "'months', date_trunc('month', day::timestamp), team, project, pool, site, vendor, model, component, use",
+    "'days', day, '', '', '', '', '', '', '', use",
+    "'teams', day, team, '', '', '', '', '', '', use",
     "'payers', day, team, project, '', '', '', '', '', use",
     "'hardware', day, '', '', pool, site, vendor, model, component, use",
+    "'payers in pools', day, team, project, pool, '', '', '', '', use",
+    f"'payer months', {MONTH}, team, project, '', '', '', '', '', use",
+    f"'hardware months', {MONTH}, '', '', pool, site, vendor, model, component, use",
+    f"'payer months in pools', {MONTH}, team, project, pool, '', '', '', '', use",
+    f"'months', {MONTH}, team, project, pool, site, vendor, model, component, use",
 )
 ROLLUPS_FILL = [
     f"""

@@ -32,27 +32,6 @@ JOB_GROUPS_FILL = """
     INSERT INTO ledger_jobgroup (id, first_day, last_day, names, part, ceiling)
     SELECT id, first_day, last_day, names, part, ceiling FROM found ORDER BY part, last_day
 """
-FIGURES = (
-    *("amount", "chip_hours", "core_hours", "measured_kwh", "estimated_kwh", "carbon_kg", "egress_gib"),
-    *("unpriced_chip_hours", "unpriced_kwh", "unpriced_gib", "unmetered_chip_hours", "no_carbon_kwh"),
-)
-MONTH = "date_trunc('month', day::timestamp)"
-CUTS = (
-    "'days', day, '', '', '', '', '', '', '', use",
-    "'teams', day, team, '', '', '', '', '', '', use",
-    "'payers in pools', day, team, project, pool, '', '', '', '', use",
-    f"'payer months in pools', {MONTH}, team, project, pool, '', '', '', '', use",
-    f"'payer months', {MONTH}, team, project, '', '', '', '', '', use",
-    f"'hardware months', {MONTH}, '', '', pool, site, vendor, model, component, use",
-)
-ROLLUPS_FILL = [
-    f"""
-    INSERT INTO ledger_rollup (cut, day, team, project, pool, site, vendor, model, component, use, {", ".join(FIGURES)})
-    SELECT {cut}, {", ".join(f"sum({name})" for name in FIGURES)}
-    FROM ledger_daytotal GROUP BY 2, 3, 4, 5, 6, 7, 8, 9, 10
-    """
-    for cut in CUTS
-]
 
 
 def hashed(*texts: str) -> models.Func:
@@ -91,7 +70,7 @@ class Migration(migrations.Migration):
         migrations.AddField("daytotal", "smallest", models.BigIntegerField(default=0), preserve_default=False),
         migrations.RemoveIndex("entry", "entry_day"),
         migrations.RemoveIndex("entry", "entry_job"),
-        migrations.RunSQL([EXTREMES_FILL, JOB_GROUPS_FILL, *ROLLUPS_FILL], migrations.RunSQL.noop),
+        migrations.RunSQL([EXTREMES_FILL, JOB_GROUPS_FILL], migrations.RunSQL.noop),
         migrations.AddIndex(
             "entry", models.Index("day", "team", "component", hashed("project", "pool"), name="entry_total")
         ),
