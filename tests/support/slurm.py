@@ -1,6 +1,7 @@
 """A real Slurm of one node, with 8 cores and 4 make-believe GPUs, that listens on loopback alone."""
 
 import os
+import random
 import shutil
 import socket
 import subprocess
@@ -54,6 +55,19 @@ StorageType=accounting_storage/mysql
 StorageHost=localhost
 StorageUser=root
 """
+
+
+def _free_ports():
+    """Below those that the system hands out, as any connection could take one of those before its daemon starts."""
+    for port in random.SystemRandom().sample(range(20_000, 32_000), 1000):
+        try:
+            socket.create_server(("127.0.0.1", port)).close()
+        except OSError:
+            continue
+        yield port
+
+
+_PORTS = _free_ports()
 
 
 class Slurm:
@@ -110,8 +124,7 @@ def _accounts_start(slurm, running):
     slurm.run("mariadb-install-db", *database, "--skip-test-db")
     running.enter_context(slurm.daemon("mariadbd", *database, "--skip-networking", f"--socket={folder}/db.sock"))
     eventually((folder / "db.sock").exists)
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = next(_PORTS)
     (folder / "slurmdbd.conf").touch(0o600)
     (folder / "slurmdbd.conf").write_text(DAEMON_CONF.format(folder=folder, port=port))
     with (folder / "slurm.conf").open("a") as conf:
@@ -122,8 +135,7 @@ def _accounts_start(slurm, running):
 
 def _configure(folder, settings):
     folder.chmod(0o755)  # munged insists that anyone can reach its socket.
-    with socket.create_server(("127.0.0.1", 0)) as one, socket.create_server(("127.0.0.1", 0)) as other:
-        ports = [each.getsockname()[1] for each in (one, other)]
+    ports = [next(_PORTS), next(_PORTS)]
     conf = CONF.format(host=socket.gethostname().partition(".")[0], ports=ports, folder=folder)
     (folder / "slurm.conf").write_text(conf + "\n".join(settings) + "\n")
     for index in range(4):
